@@ -1,0 +1,1 @@
+"""Sound in, arrays out: decoding, features, networks, alignment and training."""

@@ -1,0 +1,25 @@
+"""Where the networks run, and at what precision."""
+
+import torch
+
+from model.errors import SamesongError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is the first CUDA device if there is one, else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).partition("\n")[0]
+        raise SamesongError(f"the device {name!r} cannot be used: {cause}") from error
+
+
+def use_threads(count: int) -> None:
+    torch.set_num_threads(max(count, 1))
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Float16 where it is safe on CUDA; float32 throughout anywhere else."""
+    return torch.autocast("cuda", torch.float16, enabled=device.type == "cuda")
