@@ -1,0 +1,1 @@
+"""The networks: one that describes frames, and two that embed tracks for the index."""

@@ -1,0 +1,1 @@
+"""Training. Needs only torch, numpy, scipy, numba and safetensors once its material is prepared."""

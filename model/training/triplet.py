@@ -1,0 +1,129 @@
+"""The Discogs-VINet triplet trainer, for either embedder."""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, distributed, nn
+
+from model.arrays import Floats
+from model.evaluation import evaluate
+from model.features import Features
+from model.networks.vinet import VINet
+from model.progress import Epoch, Progress, Report
+from model.recogniser import Recogniser
+from model.similarity import Recordings, similarities
+from model.training.loop import Batch, Plan, fit, rank, world_size
+from model.training.recipes import Recipe
+from model.training.sampler import Sampler
+from model.training.split import Split, tracks_of
+
+SEGMENT_CROP_COLUMNS = 1024  # two minutes: two versions' crops should share a verse or a chorus
+
+
+def train(
+    base: Recogniser,
+    recipe: Recipe,
+    features: Features,
+    split: Split,
+    folder: Path,
+    report: Report,
+) -> tuple[Recogniser, list[Epoch]]:
+    """A new model with the best epoch's weights. It keeps the frame encoder of `base`."""
+    recogniser = copy.deepcopy(base)
+    if recipe.width:
+        torch.manual_seed(recipe.seed)
+        recogniser = base.with_embedder(VINet(recipe.width))
+    recogniser.encoder.requires_grad_(False)
+    torch.backends.cudnn.benchmark = True  # all crops have one shape
+
+    recogniser.trained_works |= split.training
+    training, validation = (
+        tracks_of(features, split.training),
+        tracks_of(features, split.validation),
+    )
+    sampler = Sampler(training.works, recipe)
+    crops = _Crops(training, sampler, recogniser)
+
+    def validate() -> float:
+        def relay(progress: Progress) -> None:
+            report(Progress("validating", progress.done, progress.total))
+
+        return evaluate(recogniser, validation, 0, relay).map
+
+    plan = Plan(
+        recipe.epochs,
+        sampler.steps_per_epoch,
+        recipe.seed,
+        crops.batch,
+        lambda step: recipe.rate(step // sampler.steps_per_epoch),
+        validate,
+    )
+    task = TripletTask(recogniser, recipe.margin, keep_statistics=not recipe.width)
+    optimizer = torch.optim.Adam(recogniser.embedder.parameters())
+    return recogniser, fit(task, optimizer, plan, folder / "training.pt", "training", report)
+
+
+def triplet_loss(distances: Tensor, works: Tensor, positives: Tensor, margin: float) -> Tensor:
+    """Every item is an anchor, with the given positive and its nearest item of another work."""
+    to_positive = distances.gather(1, positives[:, None])[:, 0]
+    to_negative = distances.masked_fill(works[:, None] == works, torch.inf).amin(1)
+    return (to_positive - to_negative + margin).relu().mean()
+
+
+def distances_between(embeddings: Tensor) -> Tensor:
+    """For (items, segments, dimensions). With one segment each, the Euclidean distances."""
+    items = Recordings.of_batch(embeddings)
+    return (2 - 2 * similarities(items, items)).clamp(min=1e-8).sqrt()
+
+
+class TripletTask(nn.Module):
+    def __init__(self, recogniser: Recogniser, margin: float, keep_statistics: bool) -> None:
+        super().__init__()
+        self.recogniser, self.margin, self.keep_statistics = recogniser, margin, keep_statistics
+
+    def train(self, mode: bool = True) -> "TripletTask":
+        """Fine-tuning batches are too small to replace the batch norms' statistics."""
+        return super().train(mode and not self.keep_statistics)
+
+    def forward(self, crops: Tensor, works: Tensor, positives: Tensor) -> Tensor:
+        embeddings = _gather(self.recogniser(crops))[: len(works)]
+        with torch.autocast(crops.device.type, enabled=False):
+            return triplet_loss(distances_between(embeddings), works, positives, self.margin)
+
+
+def _gather(own: Tensor) -> Tensor:
+    """The embeddings of all processes, so that negatives are mined in the whole batch."""
+    if world_size() == 1:
+        return own
+    parts = [torch.empty_like(own) for _ in range(world_size())]
+    distributed.all_gather(parts, own.detach().contiguous())
+    # Gradients are averaged over the processes, and here they must add up.
+    parts[rank()] = own.detach() + world_size() * (own - own.detach())
+    return torch.cat(parts)
+
+
+class _Crops:
+    def __init__(self, features: Features, sampler: Sampler, recogniser: Recogniser) -> None:
+        self.features, self.sampler = features, sampler
+        embedder = recogniser.embedder
+        self.pads = isinstance(embedder, VINet)
+        self.columns = (
+            embedder.context_columns if isinstance(embedder, VINet) else SEGMENT_CROP_COLUMNS
+        )
+
+    def batch(self, step: int, rng: Generator) -> Batch:
+        """This process's share of the crops, with the labels of the whole batch."""
+        tracks, positives = self.sampler.batch(step)
+        shares = np.resize(tracks, (world_size(), -(-len(tracks) // world_size())))
+        crops = np.stack([self._crop(track, rng) for track in shares[rank()]])
+        return tuple(map(torch.from_numpy, (crops, self.sampler.works[tracks], positives)))
+
+    def _crop(self, track: int, rng: Generator) -> Floats:
+        spare = max(self.features.spans[track, 1] - self.columns, 0)
+        crop = self.features.cqt(track, int(rng.integers(spare + 1)), self.columns)
+        missing = ((0, self.columns - len(crop)), (0, 0))
+        # VINet is defined with silence after a short track. Silent segments would all match.
+        return np.pad(crop, missing) if self.pads else np.pad(crop, missing, "wrap")
