@@ -1,0 +1,1 @@
+"""What people touch: the HTTP routes and the `samesong` command."""

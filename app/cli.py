@@ -1,0 +1,25 @@
+"""The `samesong` command."""
+
+from app.commands import demo, evaluate, export, models, search, serve, train
+from indexer.command import index
+from indexer.terminal import make_cli, run
+
+cli = make_cli("Find the covers and other versions of a song in your music catalogue.")
+for command in (
+    demo.demo,
+    index,
+    search.identify,
+    search.compare,
+    serve.serve,
+    serve.worker,
+    evaluate.evaluate,
+    export.embed,
+    export.mirex,
+):
+    cli.command()(command)
+cli.add_typer(models.cli, name="models")
+cli.add_typer(train.cli, name="train")
+
+
+def main() -> None:
+    run(cli, "samesong")

@@ -1,0 +1,63 @@
+"""Retraining, jobs and models."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from app import schemas
+from app.access import require_admin
+from app.dependencies import JobQueue, OpenCatalogue
+from indexer.activation import activate, count_missing
+from indexer.requests import Retraining
+from indexer.retraining import check_request
+
+router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[Depends(require_admin)])
+
+# With more tracks than this to embed, switching models is a job.
+MOST_TRACKS_IN_REQUEST = 16
+
+
+@router.post("/retrain", status_code=202)
+def retrain(
+    catalogue: OpenCatalogue, jobs: JobQueue, request: Retraining | None = None
+) -> schemas.Job:
+    """Train a new model. It goes live only if it is no worse on works that it has not seen."""
+    request = request or Retraining()
+    check_request(catalogue, request)
+    return schemas.Job.model_validate(jobs.submit("retrain", request.model_dump(exclude_none=True)))
+
+
+@router.get("/jobs")
+def list_jobs(jobs: JobQueue, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> schemas.JobList:
+    """The newest jobs first."""
+    return schemas.JobList.model_validate({"items": jobs.latest(limit)})
+
+
+@router.get("/jobs/{job_id}")
+def get_job(jobs: JobQueue, job_id: str) -> schemas.Job:
+    return schemas.Job.model_validate(jobs.get(job_id))
+
+
+@router.delete("/jobs/{job_id}")
+def cancel_job(jobs: JobQueue, job_id: str) -> schemas.Job:
+    return schemas.Job.model_validate(jobs.cancel(job_id))
+
+
+@router.get("/models")
+def list_models(catalogue: OpenCatalogue) -> schemas.ModelList:
+    return schemas.ModelList(
+        items=[schemas.ModelSummary.of(*row) for row in catalogue.models.all()]
+    )
+
+
+@router.post("/models/{name}/activate", responses={202: {"model": schemas.Job}})
+def activate_model(
+    catalogue: OpenCatalogue, jobs: JobQueue, name: str, response: Response
+) -> schemas.ModelSummary | schemas.Job:
+    """Switch models, or roll back. If many tracks must be embedded first, the answer is a job."""
+    model = catalogue.models.describe(name)
+    if count_missing(catalogue, model.id) > MOST_TRACKS_IN_REQUEST:
+        response.status_code = 202
+        return schemas.Job.model_validate(jobs.submit("activate", {"model": model.name}))
+    activate(catalogue, model.name)
+    return schemas.ModelSummary.of(model, active=True)

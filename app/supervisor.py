@@ -1,0 +1,43 @@
+"""Keep a worker process running beside the server."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from indexer.settings import Settings
+from indexer.terminal import tell
+from model.processes import follow_parent, spawning
+
+CHECK_SECONDS = 1.0
+
+
+@contextmanager
+def supervised_worker(settings: Settings) -> Iterator[None]:
+    """The worker is simply killed at the end: its job resumes at the next start."""
+    stopping = threading.Event()
+
+    def supervise() -> None:
+        while not stopping.is_set():
+            worker = spawning().Process(target=_work, args=(settings,), name="worker")
+            worker.start()
+            while not stopping.wait(CHECK_SECONDS) and worker.is_alive():
+                pass
+            if not stopping.is_set():
+                tell(f"the worker ended with status {worker.exitcode}; starting another")
+            worker.kill()
+            worker.join()
+
+    thread = threading.Thread(target=supervise, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def _work(settings: Settings) -> None:
+    follow_parent()
+    from indexer.worker import work
+
+    work(settings)

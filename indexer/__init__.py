@@ -1,0 +1,1 @@
+"""Everything stateful: the catalogue's tables, its vector index, ingest, search and jobs."""

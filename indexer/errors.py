@@ -1,0 +1,13 @@
+from model.errors import SamesongError
+
+
+class NotFoundError(SamesongError):
+    """No track, model or job has that id or name."""
+
+
+class ConflictError(SamesongError):
+    """The request cannot be met in the catalogue's present state."""
+
+
+class StorageError(SamesongError):
+    """The database or the data folder cannot be used."""

@@ -1,0 +1,101 @@
+"""Submit, watch and cancel jobs. DBOS keeps them, beside the catalogue."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from dbos import DBOS, DBOSClient, WorkflowStatus
+from filelock import FileLock
+
+from indexer.database import database_url
+from indexer.errors import ConflictError, NotFoundError
+from indexer.settings import Settings
+
+QUEUE = "samesong"
+PROGRESS_EVENT = "progress"
+# A worker takes only jobs of its own version. Change it when a workflow's steps change.
+WORKFLOW_VERSION = "1"
+
+Kind = Literal["retrain", "activate"]
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+STATUSES: dict[str, Status] = {
+    "ENQUEUED": "queued",
+    "PENDING": "running",
+    "SUCCESS": "succeeded",
+    "CANCELLED": "cancelled",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    kind: str
+    status: Status
+    created_at: datetime
+    request: dict[str, Any]
+    progress: dict[str, Any] | None
+    epochs: list[dict[str, Any]]
+    result: dict[str, Any] | None
+    error: str | None
+
+
+def jobs_url(settings: Settings) -> str:
+    """PostgreSQL gets a schema of its own; with SQLite, a file of its own keeps polling apart."""
+    url = database_url(settings)
+    if url.get_backend_name() == "sqlite":
+        return f"sqlite:///{settings.data_dir / 'jobs.sqlite'}"
+    return url.render_as_string(hide_password=False)
+
+
+class Jobs:
+    def __init__(self, settings: Settings) -> None:
+        with FileLock(settings.data_dir / "migration.lock"):
+            DBOS.migrate(jobs_url(settings))
+        self._client = DBOSClient(
+            system_database_url=jobs_url(settings), retry_connection_errors=False
+        )
+
+    def submit(self, kind: Kind, request: dict[str, Any]) -> Job:
+        handle: Any = self._client.enqueue(
+            {"workflow_name": kind, "queue_name": QUEUE, "app_version": WORKFLOW_VERSION}, request
+        )
+        return self.get(handle.workflow_id)
+
+    def get(self, job_id: str) -> Job:
+        if not job_id.isprintable() or not (
+            found := self._client.list_workflows(workflow_ids=[job_id])
+        ):
+            raise NotFoundError(f"there is no job {job_id!r}")
+        return self._job(found[0])
+
+    def latest(self, limit: int) -> list[Job]:
+        return [
+            self._job(found) for found in self._client.list_workflows(limit=limit, sort_desc=True)
+        ]
+
+    def cancel(self, job_id: str) -> Job:
+        status = self.get(job_id).status
+        if status in ("succeeded", "failed"):
+            raise ConflictError(f"the job has already {status}")
+        self._client.cancel_workflow(job_id)
+        return self.get(job_id)
+
+    def close(self) -> None:
+        self._client.destroy()
+
+    def _job(self, workflow: WorkflowStatus) -> Job:
+        progress = self._client.get_event(workflow.workflow_id, PROGRESS_EVENT, timeout_seconds=0)
+        status = STATUSES.get(workflow.status, "failed")
+        return Job(
+            id=workflow.workflow_id,
+            kind=workflow.name,
+            status=status,
+            created_at=datetime.fromtimestamp((workflow.created_at or 0) / 1000, UTC),
+            request=workflow.input["args"][0] if workflow.input else {},
+            epochs=progress.pop("epochs") if progress else [],
+            progress=progress,
+            result=workflow.output,
+            error=str(workflow.error or "the worker kept stopping; is it short of memory?")
+            if status == "failed"
+            else None,
+        )

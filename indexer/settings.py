@@ -1,0 +1,48 @@
+"""The `SAMESONG_*` environment variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from model.errors import SamesongError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SAMESONG_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("samesong"))
+    database_url: SecretStr | None = None
+    datasets_dir: Path | None = None
+    device: str = "auto"
+    admin_token: SecretStr | None = None
+    api_key: SecretStr | None = None
+    max_upload_mb: PositiveInt = 1024
+    max_duration_seconds: PositiveFloat = 3600
+
+    @field_validator("data_dir", "datasets_dir")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @property
+    def sqlite_path(self) -> Path:
+        return self.data_dir / "catalogue.sqlite"
+
+    def index_path(self, model_id: int) -> Path:
+        return self.data_dir / "index" / f"model-{model_id}.faiss"
+
+    @property
+    def has_catalogue(self) -> bool:
+        return self.database_url is not None or self.sqlite_path.exists()
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise SamesongError(
+            f"SAMESONG_{str(problem['loc'][0]).upper()}: {problem['msg']}"
+        ) from None

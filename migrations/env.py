@@ -1,0 +1,21 @@
+"""Run on the application's connection or, for the `alembic` command, on the configured database."""
+
+from alembic import context
+from sqlalchemy import Connection, create_engine
+
+from indexer.database import database_url
+from indexer.settings import read_settings
+from indexer.tables import Base
+
+
+def migrate(connection: Connection) -> None:
+    context.configure(connection=connection, target_metadata=Base.metadata, render_as_batch=True)
+    with context.begin_transaction():
+        context.run_migrations()
+
+
+if given := context.config.attributes.get("connection"):
+    migrate(given)
+else:
+    with create_engine(database_url(read_settings())).begin() as connection:
+        migrate(connection)

@@ -1,0 +1,22 @@
+"""Tests run on SQLite, or on PostgreSQL if TEST_POSTGRES_URL names a server."""
+
+import os
+import uuid
+from contextlib import contextmanager
+
+import psycopg
+from sqlalchemy import make_url
+
+
+@contextmanager
+def fresh_database_url():
+    if not (server := os.environ.get("TEST_POSTGRES_URL")):
+        yield None
+        return
+    name = f"samesong_test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

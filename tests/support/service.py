@@ -1,0 +1,84 @@
+"""The installed command and a real server, as users run them."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx2
+
+ADMIN_TOKEN = "token-for-tests"
+ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+SAMESONG = str(Path(sys.executable).with_name("samesong"))
+PATIENCE_SECONDS = 300
+
+
+def run(*command, status=0, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def samesong(*arguments, **options):
+    return run(SAMESONG, *arguments, **options)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return value
+
+
+@contextmanager
+def started(*arguments):
+    with subprocess.Popen([SAMESONG, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def server(*arguments):
+    port = free_port()
+    with (
+        started("serve", "--port", port, *arguments) as process,
+        httpx2.Client(
+            base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE_SECONDS, trust_env=False
+        ) as client,
+    ):
+
+        def ready():
+            assert process.poll() is None, "the server ended"
+            with suppress(httpx2.ConnectError):
+                return client.get("/health").is_success
+
+        wait_for(ready)
+        client.server_process = process
+        yield client
+
+
+def post_file(client, route, path, **options):
+    return client.post(route, files={"file": (path.name, path.read_bytes())}, **options)
+
+
+def job_when(client, job, condition):
+    def look():
+        current = client.get(f"/admin/jobs/{job['id']}", headers=ADMIN).json()
+        return (condition(current) or current["status"] not in ("queued", "running")) and current
+
+    return wait_for(look)
+
+
+def finished(client, job):
+    return job_when(client, job, lambda _: False)
