@@ -21,6 +21,6 @@ def compare(name: str, recogniser: Recogniser, query: Audio, track: Audio) -> Co
     query_cqt, track_cqt = (stored_cqt(a.samples, recogniser.device) for a in (query, track))
     first, second = recogniser.analyse([query_cqt, track_cqt])
     similarity = similarities(Recordings.of([first.embeddings]), Recordings.of([second.embeddings]))
-    judge = Judge(recogniser.calibration, query_cqt, first.frames, catalogue_size=1)
-    verdict = judge.verdict(judge.score(second.frames, similarity.item()), lambda: track_cqt)
+    judge = Judge(recogniser.calibration, query_cqt, first.outline, catalogue_size=1)
+    verdict = judge.verdict(judge.score(second.outline, similarity.item()), lambda: track_cqt)
     return Comparison(name, query, track, verdict)

@@ -6,14 +6,14 @@ from sqlalchemy.orm import Session
 from indexer.errors import NotFoundError
 from indexer.tables import Embedding, Spectrum
 from model.arrays import Floats
-from model.recogniser import Analysis, pack_frames
+from model.recogniser import Analysis
 from model.spectrum import unpack
 
 
 def embedding_row(track_id: int, model_id: int, analysis: Analysis) -> Embedding:
     vectors = analysis.embeddings.astype("<f2").tobytes()
-    frames = pack_frames(analysis.frames)
-    return Embedding(track_id=track_id, model_id=model_id, vectors=vectors, frames=frames)
+    outline = analysis.outline.pack()
+    return Embedding(track_id=track_id, model_id=model_id, vectors=vectors, outline=outline)
 
 
 def unpack_vectors(packed: bytes, dimensions: int) -> Floats:

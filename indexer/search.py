@@ -19,6 +19,7 @@ from model.arrays import Floats
 from model.audio import Audio
 from model.cqt import stored_cqt
 from model.matching import Judge, Verdict
+from model.outline import Outline
 from model.recogniser import Analysis
 from model.similarity import Recordings, similarities
 
@@ -64,7 +65,7 @@ def versions(catalogue: Catalogue, track_id: int, limit: int, rerank: int) -> An
 
 def _stored_analysis(model: LoadedModel, row: Embedding) -> Analysis:
     vectors = unpack_vectors(row.vectors, model.recogniser.embedder.dimensions)
-    return Analysis(model.recogniser.unpack_frames(row.frames), vectors.astype(np.float32))
+    return Analysis(Outline.unpack(row.outline), vectors.astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,11 @@ class _Search:
         track_ids = list(shortlist)
         recogniser = self.model.recogniser
         size = read_state(self.session).track_count
-        judge = Judge(recogniser.calibration, self.cqt, self.analysis.frames, size)
+        judge = Judge(recogniser.calibration, self.cqt, self.analysis.outline, size)
         scored = {
-            track_id: judge.score(recogniser.unpack_frames(frames), shortlist[track_id])
-            for track_id, frames in self.session.execute(
-                select(Embedding.track_id, Embedding.frames).where(
+            track_id: judge.score(Outline.unpack(outline), shortlist[track_id])
+            for track_id, outline in self.session.execute(
+                select(Embedding.track_id, Embedding.outline).where(
                     Embedding.model_id == self.model.id, Embedding.track_id.in_(track_ids[:rerank])
                 )
             )

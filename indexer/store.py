@@ -135,6 +135,14 @@ def _speaks_for(session: Session, track: Track, item: Arrival, file: File | None
 
 
 def _has_other_file(session: Session, track: Track, item: Arrival) -> bool:
-    paths = session.scalars(select(File.path).filter_by(track_id=track.id))
+    files = session.scalars(select(File).filter_by(track_id=track.id))
     own = item.location and os.fsencode(item.location.path)
-    return any(path != own and os.path.exists(path) for path in paths)
+    return any(file.path != own and _is_unchanged(file) for file in files)
+
+
+def _is_unchanged(file: File) -> bool:
+    try:
+        status = os.stat(file.path)
+    except OSError:
+        return False
+    return (status.st_size, status.st_mtime_ns) == (file.size, file.modified_ns)

@@ -88,7 +88,7 @@ class Embedding(Base):
     track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"))
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), index=True)
     vectors: Mapped[bytes]  # float16 (segments, dimensions)
-    frames: Mapped[bytes]  # int8 (time, 12, depth)
+    outline: Mapped[bytes]  # as `Outline.pack` writes it
 
 
 class State(Base):

@@ -9,16 +9,18 @@ from model.arrays import Floats, Ints
 from model.units import FRAME_SECONDS
 
 # Directions in which a track varies more than this many times its average are damped.
-WHITENING = 2.0
+WHITENING = 3.0
 # A query with less movement than this is not scaled up to look like music.
 LEAST_MOVEMENT = 0.45
 # Similarities have a spread of 1 between unrelated songs. A step gains what exceeds this.
 THRESHOLD = 1.2
+# A pair's spread is measured, but sound without music is not scaled up from below this.
+LEAST_SPREAD = 0.85
 # What it costs to leave the diagonal. Covers drift, so little is best.
 SKIP_COST = 0.2
 # Query frames per step. Each hypothesis itself allows for half to twice its speed.
 PACES = (1.0, 0.72, 1.4)
-KEYS_TRIED = 2
+# The key is chosen on this many query frames. Trying the second best as well finds no more.
 KEY_PROBES = 48
 
 
@@ -36,7 +38,7 @@ class Alignment:
 class Fit:
     """The best hypothesis for one pair."""
 
-    score: float
+    total: float
     key: int
     pace: float
 
@@ -54,7 +56,7 @@ def distinctive(frames: Floats) -> Floats:
     damped = moving @ (directions * damping) @ directions.T
     # Scaled so that the product with an unrelated song has a spread near 1.
     spread = np.linalg.norm(damped.T @ damped) ** 0.5 / (presence @ presence + 1e-9) ** 0.5
-    movement = np.sqrt(np.square(moving).sum() / (presence.sum() + 1e-9))
+    movement = np.sqrt(np.square(moving).sum() / (presence @ presence + 1e-9))
     return (damped * min(1, movement / LEAST_MOVEMENT) / (spread + 1e-6)).reshape(frames.shape)
 
 
@@ -75,12 +77,13 @@ class Aligner:
         track = track.reshape(len(track), -1)
         closest = (track[::2] @ self._probes.T).max(0).reshape(12, -1).mean(1)
         ring = np.zeros((3, len(track) + 2), np.float32)
-        fits = []
-        for key in np.argsort(-closest)[:KEYS_TRIED].tolist():
-            similarity, scale = self._similarity(key, track)
-            for pace, rows in self._rows.items():
-                fits.append(Fit(_accumulate(similarity, scale, rows, ring) * pace**0.5, key, pace))
-        return max(fits, key=lambda fit: fit.score)
+        key = int(closest.argmax())
+        similarity, scale = self._similarity(key, track)
+        fits = (
+            Fit(_accumulate(similarity, scale, rows, ring) * pace**0.5, key, pace)
+            for pace, rows in self._rows.items()
+        )
+        return max(fits, key=lambda fit: fit.total)
 
     def trace(self, track: Floats, fit: Fit) -> Alignment:
         """Where the path of `fit` runs."""
@@ -100,7 +103,7 @@ class Aligner:
     def _similarity(self, key: int, track: Floats) -> tuple[Floats, np.float32]:
         similarity = self._keys[key] @ track.T
         sample = similarity[:: 1 + len(similarity) // 64].ravel()
-        return similarity, np.float32(1 / np.sqrt(sample @ sample / len(sample) + 1e-9))
+        return similarity, np.float32(1 / max(np.sqrt(sample @ sample / len(sample)), LEAST_SPREAD))
 
 
 def _range_seconds(frames: Ints) -> tuple[float, float]:
@@ -143,12 +146,11 @@ def _best_path(table: Floats) -> Ints:
     i, j = divmod(table.argmax(), table.shape[1])
     path = [(max(i, 2) - 2, max(j, 2) - 2)]
     while table[i, j] > 0:
-        arrival, i, j = max(
-            (table[i - 1, j - 1], i - 1, j - 1),
-            (table[i - 2, j - 1] - np.float32(SKIP_COST), i - 2, j - 1),
-            (table[i - 1, j - 2] - np.float32(SKIP_COST), i - 1, j - 2),
-        )
-        if arrival <= 0:
+        skips = np.array([0, SKIP_COST, SKIP_COST], np.float32)
+        arrivals = np.array([table[i - 1, j - 1], table[i - 2, j - 1], table[i - 1, j - 2]]) - skips
+        step = arrivals.argmax()
+        i, j = i - 1 - (step == 1), j - 1 - (step == 2)
+        if arrivals[step] <= 0:
             break
         path.append((i - 2, j - 2))
     return np.array(path[::-1])

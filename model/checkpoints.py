@@ -56,15 +56,17 @@ def load(weights: bytes, device: torch.device | str = "cpu") -> Recogniser:
         raise CheckpointError("this model was written by a newer release of samesong")
     if description["features"] != FEATURES:
         raise CheckpointError(f"this model needs other features: {description['features']}")
-    recogniser = Recogniser(
-        FrameEncoder(**description["encoder"]),
-        ARCHITECTURES[description["architecture"]](**description["embedder"]),
-        Calibration(**description["calibration"]),
-    )
-    recogniser.trained_works = frozenset(description["trained_works"])
     try:
-        recogniser.load_state_dict(safetensors.torch.load(weights))
-    except (safetensors.SafetensorError, RuntimeError) as error:
+        tensors = safetensors.torch.load(weights)
+        recogniser = Recogniser(
+            FrameEncoder(**description["encoder"]),
+            ARCHITECTURES[description["architecture"]](**description["embedder"]),
+            tensors["background"],
+            Calibration(**description["calibration"]),
+        )
+        recogniser.load_state_dict(tensors)
+        recogniser.trained_works = frozenset(description["trained_works"])
+    except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError) as error:
         raise CheckpointError("the model file is damaged or cut off") from error
     return recogniser.to(device)
 

@@ -9,8 +9,9 @@ from model.batching import in_batches
 from model.features import Features
 from model.matching import Judge
 from model.metrics import Metrics, evaluate_scores, queries_of
+from model.outline import Outline
 from model.progress import Progress, Report, quietly
-from model.recogniser import Recogniser, pack_frames
+from model.recogniser import Recogniser
 from model.similarity import Recordings, similarities
 
 SEGMENTS_PER_BLOCK = 4096  # on each side of one product
@@ -24,12 +25,12 @@ class Ranker:
     ) -> None:
         self.recogniser, self.features, self.rerank = recogniser, features, rerank
         self.embeddings: list[Floats] = []
-        self.frames: list[bytes] = []
+        self.outlines: list[bytes] = []
         cqts = map(features.cqt, range(len(features)))
         for batch in in_batches(cqts, len, recogniser.device):
             for analysis in recogniser.analyse(batch):
                 self.embeddings.append(analysis.embeddings)
-                self.frames.append(pack_frames(analysis.frames) if rerank else b"")
+                self.outlines.append(analysis.outline.pack() if rerank else b"")
             report(Progress("embedding", len(self.embeddings), len(features)))
         self.tracks = list(_blocks(self.embeddings))
 
@@ -42,12 +43,14 @@ class Ranker:
                 yield self._reranked(query, row) if self.rerank else row
 
     def _reranked(self, query: int, similarity: Floats) -> Floats:
-        calibration, unpack = self.recogniser.calibration, self.recogniser.unpack_frames
-        judge = Judge(calibration, self.features.cqt(query), unpack(self.frames[query]), 0)
+        outline = Outline.unpack(self.outlines[query])
+        judge = Judge(self.recogniser.calibration, self.features.cqt(query), outline, 0)
         order = np.argsort(-similarity, kind="stable")
         scores = similarity - 2.0  # below every aligned track, and still in order
         for track in order[order != query][: self.rerank]:
-            scores[track] = judge.score(unpack(self.frames[track]), similarity[track]).score
+            scores[track] = judge.score(
+                Outline.unpack(self.outlines[track]), similarity[track]
+            ).score
         return scores
 
 

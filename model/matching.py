@@ -7,8 +7,13 @@ from typing import Literal
 
 from model.alignment import Aligner, Alignment, Fit
 from model.arrays import Floats
+from model.outline import Outline
 from model.recording import is_same_recording, may_be_same_recording
 from model.verdict import Calibration
+
+# The music must agree a little as well, or a shared jingle, speech or drum loop would match.
+LEAST_CONFIDENCE_FOR_GRAIN = 0.2
+SAME_RECORDING_CONFIDENCE = 0.99
 
 Relation = Literal["same_recording", "version"]
 
@@ -34,27 +39,31 @@ class Scored:
 class Judge:
     calibration: Calibration
     query_cqt: Floats
-    query_frames: Floats
+    query: Outline
     catalogue_size: int
 
     @cached_property
     def _aligner(self) -> Aligner:
-        return Aligner(self.query_frames)
+        return Aligner(self.query.frames)
 
-    def score(self, frames: Floats, similarity: float) -> Scored:
+    def score(self, track: Outline, similarity: float) -> Scored:
         """The cheap step, for the whole shortlist."""
-        fit = self._aligner.fit(frames)
-        strength = self.calibration.strength(fit.score, len(self.query_frames), len(frames))
-        return Scored(frames, fit, strength, self.calibration.score(strength, similarity))
+        fit = self._aligner.fit(track.frames)
+        strength = self.calibration.strength(fit.total, self.query, track)
+        return Scored(track.frames, fit, strength, self.calibration.score(strength, similarity))
 
     def verdict(self, scored: Scored, read_cqt: Callable[[], Floats]) -> Verdict:
         """The full answer, for the candidates that are shown."""
         confidence = self.calibration.confidence(scored.strength, self.catalogue_size)
         alignment = self._aligner.trace(scored.frames, scored.fit)
         relation: Relation | None = None
-        if confidence >= self.calibration.match_confidence:
-            same = may_be_same_recording(alignment) and is_same_recording(
-                self.query_cqt, read_cqt(), alignment
-            )
-            relation = "same_recording" if same else "version"
+        # The grain of a recording is not met by chance, however large the catalogue.
+        if (
+            self.calibration.confidence(scored.strength, 1) >= LEAST_CONFIDENCE_FOR_GRAIN
+            and may_be_same_recording(alignment)
+            and is_same_recording(self.query_cqt, read_cqt(), alignment)
+        ):
+            relation, confidence = "same_recording", max(confidence, SAME_RECORDING_CONFIDENCE)
+        elif confidence >= self.calibration.match_confidence:
+            relation = "version"
         return Verdict(scored.score, confidence, relation is not None, relation, alignment)

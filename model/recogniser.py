@@ -3,17 +3,18 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from model.alignment import distinctive
+from model.alignment import Aligner, distinctive
 from model.arrays import Floats
 from model.device import mixed_precision
 from model.networks.frames import FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
+from model.outline import Outline, from_levels
 from model.units import COLUMNS_PER_FRAME
 from model.verdict import Calibration
 
@@ -22,7 +23,6 @@ GAP_COLUMNS = 32
 GAP_FRAMES = 16
 # Segments with less music in them than this share of the track's best are not worth indexing.
 LEAST_PRESENCE = 0.7
-FRAME_LEVELS = 40  # stored frames are whole multiples of 1/40
 
 Embedder = SegmentEmbedder | VINet
 
@@ -31,17 +31,24 @@ Embedder = SegmentEmbedder | VINet
 class Analysis:
     """What a model makes of one recording, at the precision in which it is stored."""
 
-    frames: Floats  # (time, 12, depth) float32, ready for alignment
+    outline: Outline
     embeddings: Floats  # (segments, dimensions) float32, of unit length
 
 
-def pack_frames(frames: Floats) -> bytes:
-    return np.rint(frames * FRAME_LEVELS).clip(-127, 127).astype(np.int8).tobytes()
-
-
 class Recogniser(nn.Module):
-    def __init__(self, encoder: FrameEncoder, embedder: Embedder, calibration: Calibration) -> None:
+    # Generated songs that stand for unrelated music, as int8 (songs, time, 12, depth). They are
+    # fixed, so that a pair gets the same score in any catalogue.
+    background: Tensor
+
+    def __init__(
+        self,
+        encoder: FrameEncoder,
+        embedder: Embedder,
+        background: Tensor,
+        calibration: Calibration,
+    ) -> None:
         super().__init__()
+        self.register_buffer("background", background)
         self.encoder, self.embedder, self.calibration = encoder, embedder, calibration
         self.trained_works: frozenset[str] = frozenset()  # on which it must not be judged
         self.eval()
@@ -52,8 +59,9 @@ class Recogniser(nn.Module):
 
     def with_embedder(self, embedder: VINet) -> "Recogniser":
         """Alignment and verdict stay. The new embedder is uncalibrated, so it only shortlists."""
-        calibration = replace(self.calibration, embedding_share=0.0)
-        return Recogniser(copy.deepcopy(self.encoder), embedder.to(self.device), calibration)
+        calibration = replace(self.calibration, embedding_weight=0.0)
+        encoder = copy.deepcopy(self.encoder)
+        return Recogniser(encoder, embedder.to(self.device), self.background, calibration)
 
     def forward(self, cqt: Tensor) -> Tensor:
         """Embed crops (batch, columns, 84) for training, which leaves the encoder as it is."""
@@ -72,15 +80,15 @@ class Recogniser(nn.Module):
             embeddings = self._embed(tracks, frames)
         return [
             Analysis(
-                self.unpack_frames(pack_frames(distinctive(track_frames.cpu().numpy()))),
+                Outline.measure(distinctive(track_frames.cpu().numpy()), self._unrelated),
                 vectors.half().float().cpu().numpy(),
             )
             for track_frames, vectors in zip(frames, embeddings, strict=True)
         ]
 
-    def unpack_frames(self, packed: bytes) -> Floats:
-        levels = np.frombuffer(packed, np.int8).reshape(-1, 12, self.encoder.depth)
-        return levels * np.float32(1 / FRAME_LEVELS)
+    @cached_property
+    def _unrelated(self) -> list[Aligner]:
+        return [Aligner(from_levels(song)) for song in self.background.cpu().numpy()]
 
     def _embed(self, tracks: list[Tensor], frames: list[Tensor]) -> list[Tensor]:
         embedder = self.embedder

@@ -8,8 +8,9 @@ from model.units import COLUMN_SECONDS
 
 TEMPO_TOLERANCE = 0.1
 PROBE_COLUMNS = 128
-# Two performances share their notes, but not the grain of their sound.
-LEAST_CORRELATION = 0.3
+# Two performances share their notes, but not the grain of their sound. Over n columns, real
+# covers stay under 2.1 / sqrt(n), and a noisy room leaves about 3.4 / sqrt(n) of a recording.
+LEAST_CORRELATION = 2.5
 
 
 def may_be_same_recording(alignment: Alignment) -> bool:
@@ -21,7 +22,7 @@ def is_same_recording(query: Floats, track: Floats, alignment: Alignment) -> boo
     middle = (alignment.query_start_seconds + alignment.query_end_seconds) / 2 / COLUMN_SECONDS
     length = min(PROBE_COLUMNS, len(query), len(track))
     first = int(np.clip(middle - length / 2, 0, len(query) - length))
-    return grain_correlation(query[first : first + length], track) > LEAST_CORRELATION
+    return grain_correlation(query[first : first + length], track) > LEAST_CORRELATION / length**0.5
 
 
 def grain_correlation(probe: Floats, track: Floats) -> float:

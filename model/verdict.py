@@ -3,39 +3,47 @@
 import math
 from dataclasses import dataclass
 
+from model.outline import Outline
+
 # Smaller catalogues are judged as if they were this large. Chance matches are rarer in them,
 # but so is the song that is asked for.
 SMALLEST_CATALOGUE = 50
 
 
+def chance_factors(query: Outline, track: Outline) -> tuple[float, float, float]:
+    shorter, longer = sorted((len(query.frames), len(track.frames)))
+    return shorter, longer, query.background * track.background
+
+
 @dataclass(frozen=True)
 class Calibration:
-    """A model's constants. `benchmarks/calibrate.py` fits them."""
+    """A model's constants. `benchmarks/recognition.py --fit` fits them."""
 
-    # Unrelated recordings reach about chance * shorter**a * longer**b, with lengths in frames.
-    chance: float = 0.3
-    shorter_exponent: float = 0.5
-    longer_exponent: float = 0.4
-    # The log odds of a version against an unrelated track: offset + slope * log(strength).
-    offset: float = -4.0
-    slope: float = 9.0
-    # The embeddings' share of the score. It orders candidates and plays no part in the verdict.
-    embedding_share: float = 0.2
-    match_confidence: float = 0.8
+    # One unrelated pair in 100 totals more than chance * shorter**a * longer**b * backgrounds**c,
+    # with the lengths in frames and the product of the two backgrounds.
+    chance: float = 0.088
+    shorter_exponent: float = 0.254
+    longer_exponent: float = -0.175
+    background_exponent: float = 0.867
+    # The log odds of a version against an unrelated track: offset + slope * strength.
+    offset: float = -4.078
+    slope: float = 6.936
+    # What the embeddings' similarity adds to the strength. It orders candidates and plays no
+    # part in the verdict, which therefore holds for any embedder.
+    embedding_weight: float = 1.7
+    match_confidence: float = 0.75
 
-    def strength(self, total: float, query_frames: int, track_frames: int) -> float:
+    def strength(self, total: float, query: Outline, track: Outline) -> float:
         """An alignment's total, as a multiple of what chance gives."""
-        shorter, longer = sorted((query_frames, track_frames))
-        return total / (self.chance * shorter**self.shorter_exponent * longer**self.longer_exponent)
+        exponents = self.shorter_exponent, self.longer_exponent, self.background_exponent
+        return total / (self.chance * math.prod(map(pow, chance_factors(query, track), exponents)))
 
     def score(self, strength: float, similarity: float) -> float:
         """From 0 to 1. A track that was not aligned has the strength 0."""
-        share = self.embedding_share
-        return (1 - share) * strength / (strength + 2) + share * max(similarity, 0)
+        evidence = strength + self.embedding_weight * max(similarity, 0)
+        return evidence / (evidence + 2)
 
     def confidence(self, strength: float, catalogue_size: int) -> float:
         """The probability of a version, when any one track is as likely as any other."""
-        odds = (
-            math.exp(self.offset) * strength**self.slope / max(catalogue_size, SMALLEST_CATALOGUE)
-        )
-        return odds / (1 + odds)
+        prior = -math.log(max(catalogue_size, SMALLEST_CATALOGUE))
+        return 1 / (1 + math.exp(-(prior + self.offset + self.slope * strength)))

@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import nn
+from torch import Tensor, nn
 
+from model.alignment import distinctive
 from model.arrays import Floats
+from model.cqt import pooled_cqt
 from model.files import replacing
 from model.networks.frames import FrameEncoder
 from model.networks.segments import SegmentEmbedder
+from model.outline import to_levels
 from model.progress import Progress, Report
 from model.recogniser import Recogniser
 from model.spectrum import Packed, unpack
@@ -23,8 +26,10 @@ from model.training.muon import Muon
 from model.training.recipes import BundledRecipe
 from model.training.runs import claim_folder, write_model
 from model.training.segment_task import SegmentTask, segment_batch
+from model.training.synthetic.material import load_material
 from model.training.synthetic.pairs import song_numbers, write_pairs
-from model.units import COLUMNS_PER_FRAME
+from model.training.synthetic.perform import Reading, perform
+from model.units import COLUMNS_PER_FRAME, FRAME_SECONDS
 from model.verdict import Calibration
 
 STEPS_PER_EPOCH = 100
@@ -32,6 +37,8 @@ WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
 PEAK_RATE = 0.007
 PAIRS_PER_PASS = 8
+# Every track is aligned with all of these when it is indexed. More songs gain little.
+BACKGROUND_SONGS, BACKGROUND_FRAMES = 16, 256
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,8 @@ class BundledTraining:
             self.folder, asdict(self.recipe) | {"material": self.material and self.material.name}
         )
         encoder = self.encoder()
-        return write_model(self.folder, Recogniser(encoder, self.embedder(encoder), Calibration()))
+        parts = encoder, self.embedder(encoder), self.background(encoder)
+        return write_model(self.folder, Recogniser(*parts, Calibration()))
 
     def pairs(self) -> Packed:
         path, count = self.folder / "pairs.npy", self.recipe.pairs
@@ -80,6 +88,18 @@ class BundledTraining:
         steps = self.recipe.segment_steps
         self._fit("segments", task, steps, lambda rng: segment_batch(frames, beats, rng))
         return task.embedder
+
+    @torch.no_grad()
+    def background(self, encoder: FrameEncoder) -> Tensor:
+        material, songs = load_material(self.material), []
+        torch.manual_seed(self.recipe.seed)
+        for number in range(self.recipe.pairs, self.recipe.pairs + BACKGROUND_SONGS):
+            rng = np.random.default_rng([self.recipe.seed, number])
+            song = material.draw_song(rng, (BACKGROUND_FRAMES + 1) * FRAME_SECONDS)
+            cqt = pooled_cqt(perform(rng, song, material.band, Reading()).samples)
+            frames = encoder(degrade(torch.from_numpy(cqt).to(self.device)[None]))
+            songs.append(to_levels(distinctive(frames[0, :BACKGROUND_FRAMES].cpu().numpy())))
+        return torch.from_numpy(np.stack(songs))
 
     def _fit(
         self, name: str, task: nn.Module, steps: int, batch: Callable[[Generator], Batch]

@@ -12,7 +12,7 @@ class BundledRecipe:
     seed: int = 0
     pairs: int = 20_000
     frame_steps: int = 6_000
-    segment_steps: int = 2_000
+    segment_steps: int = 2_500
 
 
 @dataclass(frozen=True)

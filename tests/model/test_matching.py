@@ -101,5 +101,5 @@ def test_a_batch_gives_what_its_tracks_give_alone(recogniser):
     for cqt, together in zip(cqts, recogniser.analyse(cqts), strict=True):
         (alone,) = recogniser.analyse([cqt])
         np.testing.assert_allclose(together.embeddings, alone.embeddings, atol=1e-3)
-        np.testing.assert_allclose(together.frames, alone.frames, atol=0.026)
+        np.testing.assert_allclose(together.outline.frames, alone.outline.frames, atol=0.026)
         np.testing.assert_allclose(np.linalg.norm(alone.embeddings, axis=1), 1, atol=1e-3)

@@ -126,7 +126,7 @@ def test_fine_tuning_changes_only_the_embedder(recogniser, small, tmp_path):
     features, split = small
     tuned, _ = train(recogniser, replace(PRESETS["finetune"], epochs=1), *small, tmp_path, quietly)
     (before,), (after,) = (model.analyse([features.cqt(0)]) for model in (recogniser, tuned))
-    assert np.array_equal(before.frames, after.frames)
+    assert np.array_equal(before.outline.frames, after.outline.frames)
     assert not np.array_equal(before.embeddings, after.embeddings)
     assert (recogniser.trained_works, tuned.trained_works) == (set(), split.training)
 
