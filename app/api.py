@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 
 from app import schemas
 from app.access import Access
-from app.routes import admin, health, search, tracks
+from app.routes import admin, health, scans, search, tracks
 from indexer.catalogue import Catalogue
 from indexer.comparison import compare
 from indexer.errors import ConflictError, NotFoundError, StorageError
@@ -50,7 +50,7 @@ def create_api(catalogue: Catalogue, host: str = "127.0.0.1") -> FastAPI:
     api.state.catalogue = catalogue
     api.state.access = Access.configure(catalogue.settings, host)
     api.state.cores = anyio.Semaphore(core_count())
-    for routes in (search, tracks, admin, health):
+    for routes in (search, scans, tracks, admin, health):
         api.include_router(routes.router)
     api.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
     api.exception_handler(SamesongError)(_refuse)

@@ -10,6 +10,7 @@ for command in (
     index,
     search.identify,
     search.compare,
+    search.scan,
     serve.serve,
     serve.worker,
     evaluate.evaluate,

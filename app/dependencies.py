@@ -9,7 +9,7 @@ from indexer.catalogue import Catalogue
 from indexer.jobs import Jobs
 from indexer.metadata import clean_text
 from model.audio import Audio, decode
-from model.errors import AudioError
+from model.errors import naming
 
 
 async def _catalogue(request: Request) -> Catalogue:
@@ -31,8 +31,10 @@ JobQueue = Annotated[Jobs, Depends(_jobs)]
 HEAVY = Depends(_core, scope="function")
 
 
+def upload_name(upload: UploadFile) -> str:
+    return clean_text(upload.filename) or "upload"
+
+
 def decode_upload(catalogue: Catalogue, upload: UploadFile) -> Audio:
-    try:
+    with naming(upload_name(upload)):
         return decode(upload.file, catalogue.settings.max_duration_seconds)
-    except AudioError as error:
-        raise type(error)(f"{clean_text(upload.filename) or 'upload'}: {error}") from error

@@ -25,17 +25,25 @@ def show_identification(name: str, answer: schemas.Identification) -> None:
         headline = "no match: the catalogue is empty (add music with `samesong index FOLDER`)"
     console.print(Text(f"{clean_text(name)}: {headline}", style="bold"), soft_wrap=True)
     if answer.candidates:
-        table = _table(Column("Track", overflow="fold"))
-        for candidate in matches + others[:NEAREST_SHOWN]:
-            style = None if candidate.is_match else "dim"
-            table.add_row(Text(_label(candidate.track)), *_cells(candidate), style=style)
-        console.print(table)
+        console.print(_candidates(matches + others[:NEAREST_SHOWN]))
+
+
+def show_timeline(answer: schemas.Timeline) -> None:
+    Console().print(_candidates(answer.matches) if answer.matches else "no match")
 
 
 def show_comparison(answer: schemas.PairVerdict) -> None:
     table = _table()
     table.add_row(*_cells(answer))
     Console().print(table)
+
+
+def _candidates(candidates: list[schemas.Candidate]) -> Table:
+    table = _table(Column("Track", overflow="fold"))
+    for candidate in candidates:
+        style = None if candidate.is_match else "dim"
+        table.add_row(Text(_label(candidate.track)), *_cells(candidate), style=style)
+    return table
 
 
 def _table(*first: Column) -> Table:

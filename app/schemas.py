@@ -11,6 +11,7 @@ from indexer.search import Answer
 from indexer.tables import Model
 
 Seconds = Annotated[float, AfterValidator(lambda value: round(value, 2))]
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class Body(BaseModel):
@@ -63,6 +64,13 @@ class Verdict(Body):
 class Candidate(Verdict):
     track: Track
 
+    @classmethod
+    def all_of(cls, answer: Answer) -> list[Self]:
+        return [
+            cls(track=Track.model_validate(candidate.track), **asdict(candidate.verdict))
+            for candidate in answer.candidates
+        ]
+
 
 class Recording(Body):
     duration_seconds: Seconds
@@ -81,11 +89,19 @@ class Identification(Body):
             model=answer.model,
             query=Recording.model_validate(answer),
             matched=any(candidate.verdict.is_match for candidate in answer.candidates),
-            candidates=[
-                Candidate(track=Track.model_validate(candidate.track), **asdict(candidate.verdict))
-                for candidate in answer.candidates
-            ],
+            candidates=Candidate.all_of(answer),
         )
+
+
+class Timeline(Body):
+    model: str
+    query: Recording
+    matches: list[Candidate] = Field(description="In time order, without overlaps.")
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        query = Recording.model_validate(answer)
+        return cls(model=answer.model, query=query, matches=Candidate.all_of(answer))
 
 
 class PairVerdict(Verdict):
@@ -145,8 +161,8 @@ class Epoch(Body):
 
 class Job(Body):
     id: str
-    kind: str = Field(description="`retrain` or `activate`.")
-    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    kind: str = Field(description="`retrain`, `activate` or `scan`.")
+    status: Status
     created_at: datetime
     request: dict[str, Any]
     progress: Progress | None
@@ -160,3 +176,15 @@ class Job(Body):
 
 class JobList(Body):
     items: list[Job]
+
+
+class Scan(Body):
+    """The last three fields are those of a timeline, and null until the scan has succeeded."""
+
+    id: str
+    status: Status
+    progress: Progress | None
+    error: str | None
+    model: str | None = None
+    query: Recording | None = None
+    matches: list[Candidate] | None = None

@@ -1,22 +1,24 @@
 """Submit, watch and cancel jobs. DBOS keeps them, beside the catalogue."""
 
+import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from dbos import DBOS, DBOSClient, WorkflowStatus
+from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowStatus
 from filelock import FileLock
 
 from indexer.database import database_url
 from indexer.errors import ConflictError, NotFoundError
 from indexer.settings import Settings
 
-QUEUE = "samesong"
+# Each queue runs one job at a time on a worker. A scan does not wait for hours of training.
+QUEUES = {"retrain": "models", "activate": "models", "scan": "scans"}
 PROGRESS_EVENT = "progress"
 # A worker takes only jobs of its own version. Change it when a workflow's steps change.
 WORKFLOW_VERSION = "1"
 
-Kind = Literal["retrain", "activate"]
+Kind = Literal["retrain", "activate", "scan"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 STATUSES: dict[str, Status] = {
     "ENQUEUED": "queued",
@@ -55,11 +57,15 @@ class Jobs:
             system_database_url=jobs_url(settings), retry_connection_errors=False
         )
 
-    def submit(self, kind: Kind, request: dict[str, Any]) -> Job:
-        handle: Any = self._client.enqueue(
-            {"workflow_name": kind, "queue_name": QUEUE, "app_version": WORKFLOW_VERSION}, request
-        )
-        return self.get(handle.workflow_id)
+    def submit(self, kind: Kind, request: dict[str, Any], job_id: str | None = None) -> Job:
+        options: EnqueueOptions = {
+            "workflow_name": kind,
+            "workflow_id": job_id or str(uuid.uuid4()),
+            "queue_name": QUEUES[kind],
+            "app_version": WORKFLOW_VERSION,
+        }
+        self._client.enqueue(options, request)
+        return self.get(options["workflow_id"])
 
     def get(self, job_id: str) -> Job:
         if not job_id.isprintable() or not (

@@ -18,13 +18,15 @@ from indexer.tracks import get_track
 from model.arrays import Floats
 from model.audio import Audio
 from model.cqt import stored_cqt
-from model.matching import Judge, Verdict
+from model.matching import Judge, Scored, Verdict
 from model.outline import Outline
 from model.recogniser import Analysis
 from model.similarity import Recordings, similarities
 
 # The index only counts votes. This many times the shortlist is then scored exactly.
 OVERSAMPLING = 3
+# Tracks whose embeddings are more alike than this count as copies of one recording.
+COPY_SIMILARITY = 0.9
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def identify(catalogue: Catalogue, audio: Audio, limit: int, rerank: int) -> Ans
     cqt = stored_cqt(audio.samples, catalogue.device)
     (analysis,) = model.recogniser.analyse([cqt])
     with catalogue.database.reading() as session:
-        candidates = _Search(catalogue, model, session, cqt, analysis).run(limit, rerank)
+        candidates = Search(catalogue, model, session, cqt, analysis).run(limit, rerank)
     return Answer(model.name, audio.duration_seconds, candidates, audio.warnings)
 
 
@@ -59,7 +61,7 @@ def versions(catalogue: Catalogue, track_id: int, limit: int, rerank: int) -> An
         row = session.scalar(select(Embedding).filter_by(track_id=track_id, model_id=model.id))
         cqt = read_cqt(session, track_id)
         analysis = _stored_analysis(model, row) if row else model.recogniser.analyse([cqt])[0]
-        candidates = _Search(catalogue, model, session, cqt, analysis, track_id).run(limit, rerank)
+        candidates = Search(catalogue, model, session, cqt, analysis, track_id).run(limit, rerank)
     return Answer(model.name, track.duration_seconds, candidates)
 
 
@@ -69,7 +71,15 @@ def _stored_analysis(model: LoadedModel, row: Embedding) -> Analysis:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Listed:
+    embedding_id: int
+    track_id: int
+    vectors: Floats
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Search:
     """One query. A track that another process deletes meanwhile just drops out."""
 
     catalogue: Catalogue
@@ -81,37 +91,37 @@ class _Search:
 
     def run(self, limit: int, rerank: int) -> list[Candidate]:
         shortlist = self._shortlist(max(limit, rerank))
-        track_ids = list(shortlist)
-        recogniser = self.model.recogniser
+        calibration = self.model.recogniser.calibration
         size = read_state(self.session).track_count
-        judge = Judge(recogniser.calibration, self.cqt, self.analysis.outline, size)
-        scored = {
-            track_id: judge.score(Outline.unpack(outline), shortlist[track_id])
-            for track_id, outline in self.session.execute(
-                select(Embedding.track_id, Embedding.outline).where(
-                    Embedding.model_id == self.model.id, Embedding.track_id.in_(track_ids[:rerank])
-                )
-            )
-        }
+        judge = Judge(calibration, self.cqt, self.analysis.outline, size)
+        scored = self._align(judge, list(shortlist.values())[:rerank])
         ranked = sorted(scored, key=lambda track_id: (-scored[track_id].score, track_id))
-        shown = (ranked + track_ids[rerank:])[:limit]
+        matches = [shortlist[track_id] for track_id in ranked if judge.accepts(scored[track_id])]
+        crowding = _crowding_copies(matches, limit)
+        shown = [t for t in ranked + list(shortlist)[rerank:] if t not in crowding][:limit]
         tracks = {t.id: t for t in self.session.scalars(select(Track).where(Track.id.in_(shown)))}
         candidates = []
         for track in (tracks[track_id] for track_id in shown if track_id in tracks):
             if track.id in scored:
                 with suppress(NotFoundError):
-                    verdict = judge.verdict(
-                        scored[track.id], partial(read_cqt, self.session, track.id)
-                    )
-                    candidates.append(Candidate(track, verdict))
+                    cqt = partial(read_cqt, self.session, track.id)
+                    candidates.append(Candidate(track, judge.verdict(scored[track.id], cqt)))
             else:
-                similarity = shortlist[track.id]
-                score = recogniser.calibration.score(0, similarity) if rerank else similarity
+                similarity = shortlist[track.id].similarity
+                score = calibration.score(0, similarity) if rerank else similarity
                 candidates.append(Candidate(track, Verdict(score)))
         return candidates
 
-    def _shortlist(self, count: int) -> dict[int, float]:
-        """Track ids with their embeddings' similarity to the query, best first."""
+    def _align(self, judge: Judge, shortlist: list[_Listed]) -> dict[int, Scored]:
+        listed = {entry.embedding_id: entry for entry in shortlist}
+        outlines = select(Embedding.id, Embedding.outline).where(Embedding.id.in_(listed))
+        return {
+            listed[key].track_id: judge.score(Outline.unpack(outline), listed[key].similarity)
+            for key, outline in self.session.execute(outlines)
+        }
+
+    def _shortlist(self, count: int) -> dict[int, _Listed]:
+        """The tracks whose embeddings are most like the query's, by id, best first."""
         index = self.catalogue.index(self.model, self.session)
         while True:
             ids = index.nearest(self.analysis.embeddings, OVERSAMPLING * count + 1)
@@ -124,7 +134,25 @@ class _Search:
         if not rows:
             return {}
         dimensions = self.model.recogniser.embedder.dimensions
-        tracks = Recordings.of([unpack_vectors(row.vectors, dimensions) for row in rows])
-        scores = similarities(Recordings.of([self.analysis.embeddings]), tracks)[0].numpy()
-        best = np.argsort(-scores, kind="stable")[:count]
-        return {rows[place].track_id: float(scores[place]) for place in best}
+        vectors = [unpack_vectors(row.vectors, dimensions) for row in rows]
+        query = Recordings.of([self.analysis.embeddings])
+        scores = similarities(query, Recordings.of(vectors))[0].numpy()
+        return {
+            rows[n].track_id: _Listed(rows[n].id, rows[n].track_id, vectors[n], float(scores[n]))
+            for n in np.argsort(-scores, kind="stable")[:count]
+        }
+
+
+def _crowding_copies(matches: list[_Listed], limit: int) -> set[int]:
+    """The further copies of a recording that must go, worst first, for other matches to fit."""
+    if len(matches) <= limit:
+        return set()
+    originals: list[Floats] = []
+    copies = []
+    for match in matches:
+        own = Recordings.of([match.vectors])
+        if originals and similarities(own, Recordings.of(originals)).max() > COPY_SIMILARITY:
+            copies.append(match.track_id)
+        elif len(originals) < limit:
+            originals.append(match.vectors)
+    return set(copies[limit - len(originals) :])

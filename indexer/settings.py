@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     max_upload_mb: PositiveInt = 1024
     max_duration_seconds: PositiveFloat = 3600
+    max_scan_seconds: PositiveFloat = 12 * 3600
 
     @field_validator("data_dir", "datasets_dir")
     @classmethod

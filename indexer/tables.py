@@ -91,6 +91,15 @@ class Embedding(Base):
     outline: Mapped[bytes]  # as `Outline.pack` writes it
 
 
+class PendingScan(Base):
+    """A long recording's pooled CQT, on its way to a worker that may be on another machine."""
+
+    __tablename__ = "pending_scans"
+
+    job_id: Mapped[str] = mapped_column(primary_key=True)
+    columns: Mapped[bytes]
+
+
 class State(Base):
     """A single row. Every writer updates it first, which makes writers take turns."""
 

@@ -14,7 +14,7 @@ from dbos import DBOS
 from dbos import error as dbos_error
 from filelock import FileLock
 
-from indexer.jobs import PROGRESS_EVENT, QUEUE, WORKFLOW_VERSION, Jobs, jobs_url
+from indexer.jobs import PROGRESS_EVENT, QUEUES, WORKFLOW_VERSION, Jobs, jobs_url
 from indexer.requests import Retraining
 from indexer.settings import Settings
 from model.errors import SamesongError
@@ -50,7 +50,8 @@ def work(settings: Settings) -> None:
         )
         _define_workflows(settings)
         DBOS.launch()
-        DBOS.register_queue(QUEUE, worker_concurrency=1)
+        for queue in set(QUEUES.values()):
+            DBOS.register_queue(queue, worker_concurrency=1)
         threading.Event().wait()
 
 
@@ -89,6 +90,18 @@ def _define_workflows(settings: Settings) -> None:
         with _running(settings) as (catalogue, report):
             DBOS.run_step({"name": "activate"}, activate, catalogue, request["model"], report)
             return request
+
+    @DBOS.workflow(name="scan", max_recovery_attempts=RESTARTS)
+    def scan(_request: dict[str, Any]) -> dict[str, Any]:
+        from indexer.scan_jobs import discard_pending, run_pending
+
+        with _running(settings) as (catalogue, report):
+            try:
+                return DBOS.run_step(
+                    {"name": "scan"}, run_pending, catalogue, report.job_id, report
+                )
+            finally:
+                discard_pending(catalogue, report.job_id)
 
 
 @contextmanager

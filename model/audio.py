@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -43,36 +44,31 @@ class Audio:
 
 def decode(source: Path | BinaryIO, max_seconds: float = float("inf")) -> Audio:
     """Decode the first sound stream. The content decides the format, whatever the name says."""
+    with open_sound(source) as sound:
+        samples = np.concatenate(list(sound.samples(max_seconds)))
+        return Audio(samples, sound.tags(), sound.hash.hexdigest(), sound.warnings())
+
+
+@contextmanager
+def open_sound(source: Path | BinaryIO) -> Iterator["Sound"]:
+    """For a recording that is too long to hold in memory."""
     try:
-        if isinstance(source, Path):
-            with source.open("rb") as file:
-                return _decode(file, max_seconds)
-        return _decode(source, max_seconds)
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            if not file.read(1):
+                raise AudioError("the file is empty")
+            file.seek(0)
+            options = {"format_whitelist": CONTAINERS}
+            with av.open(file, "r", container_options=options, metadata_errors="ignore") as opened:
+                if not opened.streams.audio:
+                    raise AudioError("the file has no sound")
+                yield Sound(opened, opened.streams.audio[0])
     except av.FFmpegError as error:
         raise AudioError("not an audio or video file, or too damaged to open") from error
     except OSError as error:
         raise AudioError(f"cannot be read: {error.strerror}") from error
 
 
-def _decode(file: BinaryIO, max_seconds: float) -> Audio:
-    if not file.read(1):
-        raise AudioError("the file is empty")
-    file.seek(0)
-    options = {"format_whitelist": CONTAINERS}
-    with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
-        if not container.streams.audio:
-            raise AudioError("the file has no sound")
-        stream = container.streams.audio[0]
-        reader = _Reader(container, stream)
-        samples = _to_mono(reader.blocks(), max_seconds)
-        tags = {name.lower(): text for name, text in (stream.metadata | container.metadata).items()}
-        seconds = len(samples) / SAMPLE_RATE
-        if seconds < SHORTEST_SECONDS:
-            raise AudioError(f"too short to judge: {seconds:.1f} s, under {SHORTEST_SECONDS} s")
-        return Audio(samples, tags, reader.hash.hexdigest(), reader.warnings(seconds))
-
-
-class _Reader:
+class Sound:
     """Reads a stream to its end, passing over damage and counting it."""
 
     def __init__(self, container: av.container.InputContainer, stream: av.AudioStream) -> None:
@@ -80,8 +76,30 @@ class _Reader:
         self.stream = stream
         self.damaged_packets = 0
         self.hash = hashlib.sha256()
+        self.seconds = 0.0  # decoded so far
 
-    def blocks(self) -> Iterator[av.AudioFrame]:
+    def samples(self, max_seconds: float) -> Iterator[Floats]:
+        """Mono float32 samples at `SAMPLE_RATE`, a second or so at a time."""
+        for (rate, _, channel_count), blocks in groupby(self._blocks(), _sample_layout):
+            mixer = _MonoMixer(rate, channel_count)
+            for block in blocks:
+                self.seconds += block.samples / rate
+                if self.seconds > max_seconds:
+                    raise AudioTooLongError(f"longer than the limit of {max_seconds:g} seconds")
+                yield from mixer.mix(block)
+            yield mixer.rest()
+        if not self.seconds:
+            raise AudioError("no sound could be decoded")
+        if self.seconds < SHORTEST_SECONDS:
+            raise AudioError(
+                f"too short to judge: {self.seconds:.1f} s, under {SHORTEST_SECONDS} s"
+            )
+
+    def tags(self) -> dict[str, str]:
+        tags = self.stream.metadata | self.container.metadata
+        return {name.lower(): text for name, text in tags.items()}
+
+    def _blocks(self) -> Iterator[av.AudioFrame]:
         for _, frames in groupby(self._frames(), _sample_layout):
             fifo = av.AudioFifo()
             for frame in frames:
@@ -92,15 +110,15 @@ class _Reader:
             if block := fifo.read():
                 yield block
 
-    def warnings(self, decoded_seconds: float) -> list[str]:
+    def warnings(self) -> list[str]:
         found = []
         if self.damaged_packets:
             found.append(f"{self.damaged_packets} damaged packets were passed over")
         if self.container.format.name not in GUESSED_LENGTH and self.stream.time_base:
             stated_seconds = float((self.stream.duration or 0) * self.stream.time_base)
-            if decoded_seconds < stated_seconds - MISSING_SECONDS:
+            if self.seconds < stated_seconds - MISSING_SECONDS:
                 found.append(
-                    f"only {decoded_seconds:.0f} s of the stated {stated_seconds:.0f} s"
+                    f"only {self.seconds:.0f} s of the stated {stated_seconds:.0f} s"
                     " could be decoded"
                 )
         return found
@@ -121,27 +139,21 @@ def _sample_layout(frame: av.AudioFrame) -> tuple[int, str, int]:
     return frame.sample_rate, frame.format.name, frame.layout.nb_channels
 
 
-def _to_mono(blocks: Iterator[av.AudioFrame], max_seconds: float) -> Floats:
-    pieces = []
-    seconds = 0.0
-    for (rate, _, channel_count), run in groupby(blocks, _sample_layout):
-        to_float = av.AudioResampler(format="fltp")
-        resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
-        agreement = np.zeros(channel_count)
-        for block in run:
-            seconds += block.samples / rate
-            if seconds > max_seconds:
-                raise AudioTooLongError(f"longer than the limit of {max_seconds:g} seconds")
-            for converted in to_float.resample(block):
-                channels = _channels(converted)
-                # A channel wired the wrong way round would cancel the others in a plain mean.
-                agreement += channels @ channels[0]
-                weights = np.where(agreement < 0, -1, 1).astype(np.float32) / channel_count
-                pieces.append(resampler.resample_chunk(weights @ channels))
-        pieces.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
-    if not seconds:
-        raise AudioError("no sound could be decoded")
-    return np.concatenate(pieces)
+class _MonoMixer:
+    def __init__(self, rate: int, channel_count: int) -> None:
+        self.to_float = av.AudioResampler(format="fltp")
+        self.resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+        self.agreement = np.zeros(channel_count)
+
+    def mix(self, block: av.AudioFrame) -> Iterator[Floats]:
+        for channels in map(_channels, self.to_float.resample(block)):
+            # A channel wired the wrong way round would cancel the others in a plain mean.
+            self.agreement += channels @ channels[0]
+            weights = np.where(self.agreement < 0, -1, 1).astype(np.float32) / len(channels)
+            yield self.resampler.resample_chunk(weights @ channels)
+
+    def rest(self) -> Floats:
+        return self.resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def _channels(frame: av.AudioFrame) -> Floats:

@@ -5,6 +5,7 @@ Every octave uses the same twelve filters, on a signal whose rate is halved from
 so the whole transform is a few matrix products.
 """
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -13,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from model.arrays import Floats, pitch_to_hz
-from model.spectrum import pack, unpack
+from model.spectrum import Packed, pack, unpack
 from model.units import (
     BINS,
     BINS_PER_OCTAVE,
@@ -30,6 +31,8 @@ DROPPED_SPECTRUM = 0.01
 # The half-band low-pass reaches this far each way: 60 dB down where aliases would be heard.
 HALVING_REACH = 24
 HALVING_BLOCK = 32
+REACH_COLUMNS = 6  # how far the lowest filter and the halvings before it see
+STRETCH_COLUMNS = 1024
 
 
 def pooled_cqt(samples: Floats, device: torch.device | str = "cpu") -> Floats:
@@ -54,6 +57,24 @@ def pooled_cqt(samples: Floats, device: torch.device | str = "cpu") -> Floats:
 def stored_cqt(samples: Floats, device: torch.device | str = "cpu") -> Floats:
     """The pooled CQT as it comes back from storage, so that a file and its track agree."""
     return unpack(pack(pooled_cqt(samples, device)))
+
+
+def streamed_cqt(pieces: Iterable[Floats], device: torch.device | str = "cpu") -> Packed:
+    """The packed CQT of samples that come piece by piece, of which only a stretch is held."""
+    step = HOP_SAMPLES * HOPS_PER_COLUMN
+    parts = []
+    held: list[Floats] = []
+    size = context = 0  # `context` columns at the start of `held` have been given out already
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size >= STRETCH_COLUMNS * step:
+            samples = np.concatenate(held)
+            end = size // step - REACH_COLUMNS
+            parts.append(pack(pooled_cqt(samples, device)[context:end]))
+            held, context = [samples[(end - REACH_COLUMNS) * step :]], REACH_COLUMNS
+            size = len(held[0])
+    return np.concatenate([*parts, pack(pooled_cqt(np.concatenate(held), device)[context:])])
 
 
 def _windows(signal: Tensor, lead: int, width: int, step: int, count: int) -> Tensor:

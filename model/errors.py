@@ -1,5 +1,8 @@
 """Errors whose message is meant for the user. The command and the API each report them once."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SamesongError(Exception):
     """Something that the user can put right."""
@@ -11,3 +14,12 @@ class AudioError(SamesongError):
 
 class AudioTooLongError(AudioError):
     """A file decodes to more sound than the limit allows."""
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Put the file's name before the cause of an audio error."""
+    try:
+        yield
+    except AudioError as error:
+        raise type(error)(f"{file}: {error}") from error

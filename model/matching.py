@@ -52,6 +52,10 @@ class Judge:
         strength = self.calibration.strength(fit.total, self.query, track)
         return Scored(track.frames, fit, strength, self.calibration.score(strength, similarity))
 
+    def accepts(self, scored: Scored) -> bool:
+        confidence = self.calibration.confidence(scored.strength, self.catalogue_size)
+        return confidence >= self.calibration.match_confidence
+
     def verdict(self, scored: Scored, read_cqt: Callable[[], Floats]) -> Verdict:
         """The full answer, for the candidates that are shown."""
         confidence = self.calibration.confidence(scored.strength, self.catalogue_size)
@@ -64,6 +68,6 @@ class Judge:
             and is_same_recording(self.query_cqt, read_cqt(), alignment)
         ):
             relation, confidence = "same_recording", max(confidence, SAME_RECORDING_CONFIDENCE)
-        elif confidence >= self.calibration.match_confidence:
+        elif self.accepts(scored):
             relation = "version"
         return Verdict(scored.score, confidence, relation is not None, relation, alignment)

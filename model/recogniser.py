@@ -71,13 +71,21 @@ class Recogniser(nn.Module):
             frames = self.encoder(cqt)
         return self.embedder(frames)
 
-    @torch.inference_mode()
     def analyse(self, cqts: Sequence[Floats]) -> list[Analysis]:
         """Analyse a batch of pooled CQTs. A track's result does not depend on the others."""
+        return self.analyse_frames(cqts, self.frames(cqts))
+
+    @torch.inference_mode()
+    def frames(self, cqts: Sequence[Floats]) -> list[Tensor]:
         tracks = [torch.from_numpy(cqt).to(self.device) for cqt in cqts]
         with mixed_precision(self.device):
-            frames = _in_one_pass(self.encoder, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
-            embeddings = self._embed(tracks, frames)
+            return _in_one_pass(self.encoder, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
+
+    @torch.inference_mode()
+    def analyse_frames(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Analysis]:
+        """The rest of `analyse`, for a caller that has the frames of a longer recording."""
+        with mixed_precision(self.device):
+            embeddings = self._embed(cqts, frames)
         return [
             Analysis(
                 Outline.measure(distinctive(track_frames.cpu().numpy()), self._unrelated),
@@ -90,10 +98,10 @@ class Recogniser(nn.Module):
     def _unrelated(self) -> list[Aligner]:
         return [Aligner(from_levels(song)) for song in self.background.cpu().numpy()]
 
-    def _embed(self, tracks: list[Tensor], frames: list[Tensor]) -> list[Tensor]:
+    def _embed(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Tensor]:
         embedder = self.embedder
         if isinstance(embedder, VINet):
-            return [embedder(track[None])[0] for track in tracks]
+            return [embedder(torch.from_numpy(cqt).to(self.device)[None])[0] for cqt in cqts]
         embeddings = []
         all_motifs = _in_one_pass(embedder.motifs, frames, GAP_FRAMES, FRAMES_PER_STEP)
         for motifs, track_frames in zip(all_motifs, frames, strict=True):

@@ -1,4 +1,4 @@
-"""`samesong identify` and `samesong compare`."""
+"""`samesong identify`, `compare` and `scan`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,8 +7,8 @@ import typer
 
 from app.commands.options import AsJson, Rerank
 from app.limits import DEFAULT_LIMIT, DEFAULT_RERANK, MOST_CANDIDATES
-from indexer.terminal import tell
-from model.errors import AudioError, SamesongError
+from indexer.terminal import showing_progress, tell
+from model.errors import AudioError, naming
 
 if TYPE_CHECKING:
     from indexer.settings import Settings
@@ -33,7 +33,7 @@ def identify(
     for file in files:
         try:
             audio = _decode(file, catalogue.settings)
-        except SamesongError as error:
+        except AudioError as error:
             failed = True
             tell(f"error: {error}")
             if as_json:  # so that line n is still about file n
@@ -64,13 +64,33 @@ def compare(a: Path, b: Path, as_json: AsJson = False) -> None:
         display.show_comparison(answer)
 
 
+def scan(file: Path, as_json: AsJson = False) -> None:
+    """List the catalogue's works that are played in a concert, a medley or a broadcast."""
+    from app import display, schemas
+    from indexer import scan as scanning
+    from indexer.catalogue import Catalogue
+    from indexer.settings import read_settings
+
+    catalogue = Catalogue(read_settings())
+    with naming(file), showing_progress() as report:
+        recording = scanning.read_long(catalogue, file)
+        _warn(file, recording.warnings)
+        answer = schemas.Timeline.of(scanning.scan(catalogue, recording, report))
+    if as_json:
+        print(answer.model_dump_json())
+    else:
+        display.show_timeline(answer)
+
+
 def _decode(file: Path, settings: "Settings") -> "Audio":
     from model.audio import decode
 
-    try:
+    with naming(file):
         audio = decode(file, settings.max_duration_seconds)
-    except AudioError as error:
-        raise SamesongError(f"{file}: {error}") from error
-    for warning in audio.warnings:
-        tell(f"warning: {file}: {warning}")
+    _warn(file, audio.warnings)
     return audio
+
+
+def _warn(file: Path, warnings: list[str]) -> None:
+    for warning in warnings:
+        tell(f"warning: {file}: {warning}")

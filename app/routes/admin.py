@@ -10,6 +10,7 @@ from app.dependencies import JobQueue, OpenCatalogue
 from indexer.activation import activate, count_missing
 from indexer.requests import Retraining
 from indexer.retraining import check_request
+from indexer.scan_jobs import discard_pending
 
 router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[Depends(require_admin)])
 
@@ -39,8 +40,10 @@ def get_job(jobs: JobQueue, job_id: str) -> schemas.Job:
 
 
 @router.delete("/jobs/{job_id}")
-def cancel_job(jobs: JobQueue, job_id: str) -> schemas.Job:
-    return schemas.Job.model_validate(jobs.cancel(job_id))
+def cancel_job(catalogue: OpenCatalogue, jobs: JobQueue, job_id: str) -> schemas.Job:
+    job = jobs.cancel(job_id)
+    discard_pending(catalogue, job.id)
+    return schemas.Job.model_validate(job)
 
 
 @router.get("/models")

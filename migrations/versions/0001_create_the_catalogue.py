@@ -95,4 +95,10 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_state")),
     )
+    op.create_table(
+        "pending_scans",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("columns", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("job_id", name=op.f("pk_pending_scans")),
+    )
     op.execute("INSERT INTO state (id, revision, track_count) VALUES (1, 0, 0)")

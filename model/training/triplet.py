@@ -61,7 +61,7 @@ def train(
         lambda step: recipe.rate(step // sampler.steps_per_epoch),
         validate,
     )
-    task = TripletTask(recogniser, recipe.margin, keep_statistics=not recipe.width)
+    task = TripletTask(recogniser, recipe.margin)
     optimizer = torch.optim.Adam(recogniser.embedder.parameters())
     return recogniser, fit(task, optimizer, plan, folder / "training.pt", "training", report)
 
@@ -80,13 +80,9 @@ def distances_between(embeddings: Tensor) -> Tensor:
 
 
 class TripletTask(nn.Module):
-    def __init__(self, recogniser: Recogniser, margin: float, keep_statistics: bool) -> None:
+    def __init__(self, recogniser: Recogniser, margin: float) -> None:
         super().__init__()
-        self.recogniser, self.margin, self.keep_statistics = recogniser, margin, keep_statistics
-
-    def train(self, mode: bool = True) -> "TripletTask":
-        """Fine-tuning batches are too small to replace the batch norms' statistics."""
-        return super().train(mode and not self.keep_statistics)
+        self.recogniser, self.margin = recogniser, margin
 
     def forward(self, crops: Tensor, works: Tensor, positives: Tensor) -> Tensor:
         embeddings = _gather(self.recogniser(crops))[: len(works)]

@@ -9,9 +9,6 @@ from tests.support.models import write_works
 from tests.support.music import index_folder
 from tests.support.service import ADMIN, finished, job_when, post_file, server, started, wait_for
 
-# A step too small to change any ranking, so that the new model is certain to be no worse.
-HARMLESS = {"learning_rate": 1e-9}
-
 
 @pytest.fixture
 def works(empty, tmp_path):
@@ -33,7 +30,7 @@ def active_model(client):
 def test_retraining_goes_live_under_load_and_can_be_rolled_back(works):
     with server() as client, ThreadPoolExecutor(1) as pool:
         before = active_model(client)
-        outcome = pool.submit(finished, client, retrain(client, epochs=2, **HARMLESS))
+        outcome = pool.submit(finished, client, retrain(client, epochs=2))
         answers = []
         while not outcome.done() or answers[-1]["model"] == before != active_model(client):
             answers.append(post_file(client, "/identify", works / "work 0" / "0.wav").json())
@@ -82,7 +79,7 @@ def test_cancelled_jobs_stop_and_make_way(works, settings):
 
 def test_a_job_resumes_after_its_worker_is_killed(works):
     with server("--no-jobs") as client:
-        job = retrain(client, epochs=6, **HARMLESS)
+        job = retrain(client, epochs=6)
         assert job["status"] == "queued"
         with started("worker"):
             before = job_when(client, job, lambda job: len(job["epochs"]) >= 2)

@@ -73,6 +73,18 @@ def test_deleted_tracks_neither_return_nor_crowd_the_shortlist(catalogue, cover,
     assert matches(catalogue, cover) == [15, COVERED]
 
 
+def test_twenty_copies_do_not_crowd_out_a_version(catalogue, tmp_path):
+    samples = tune(COVERED, take=1).samples
+    for copy in range(20):
+        write_wav(tmp_path / "copies" / f"{copy}.wav", samples[700 * copy :] * (1 - copy / 40))
+    index_folder(catalogue, tmp_path / "copies")
+
+    found = candidates(catalogue, samples)
+
+    assert [c.verdict.relation for c in found] == ["same_recording"] * 9 + ["version"]
+    assert found[-1].track.id == COVERED
+
+
 @pytest.mark.parametrize("fault", ["missing", "cut off", "garbage", "foreign"])
 def test_a_faulty_index_file_is_rebuilt(catalogue, settings, cover, tmp_path, fault):
     path = settings.index_path(1)

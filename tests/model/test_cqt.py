@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import soxr
 
-from model.cqt import pooled_cqt
+from model.cqt import pooled_cqt, streamed_cqt
 from model.spectrum import pack, unpack
 from model.units import SAMPLE_RATE
 from tests.support.music import tune
@@ -44,3 +44,10 @@ def test_storage_keeps_the_spectrum_at_any_level(gain):
 
 def test_storage_keeps_silence():
     assert not unpack(pack(np.zeros((4, 84), np.float32))).any()
+
+
+def test_streaming_gives_the_same_transform():
+    samples = np.concatenate([tune(number).samples for number in range(1, 6)])
+    streamed, whole = unpack(streamed_cqt(np.array_split(samples, 333))), pooled_cqt(samples)
+    assert streamed.shape == whole.shape
+    assert max(map(error, streamed, whole)) < 0.01

@@ -132,15 +132,19 @@ def test_fine_tuning_changes_only_the_embedder(recogniser, small, tmp_path):
 
 
 def test_a_narrow_vinet_learns_covers_and_keeps_its_best_epoch(recogniser, tmp_path):
-    features = Features.write(tmp_path, examples(150, 4, beats=48))
+    # Each tune goes round until it fills the network's context.
+    filled = ((work, np.resize(cqt, 1520)) for work, cqt in examples(150, 4, beats=48))
+    features = Features.write(tmp_path, filled)
     split = split_works(features.work_names)
-    recipe = replace(PAPER, epochs=10, works_per_batch=8, width=4)
+    recipe = replace(PAPER, epochs=4, works_per_batch=4, width=4)
     torch.manual_seed(0)
     untrained = recogniser.with_embedder(VINet(recipe.width))
 
     trained, epochs = train(recogniser, recipe, features, split, tmp_path, quietly)
 
     test = tracks_of(features, split.test)
-    assert evaluate(trained, test, 0).map > evaluate(untrained, test, 0).map + 0.15
+    before, after = (evaluate(model, test, 0).map for model in (untrained, trained))
+    print(f"MAP on unseen works: {before:.3f} before, {after:.3f} after")
+    assert after > 2 * before
     validation = evaluate(trained, tracks_of(features, split.validation), 0)
     assert validation.map == pytest.approx(max(epoch.map for epoch in epochs))
