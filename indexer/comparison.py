@@ -22,5 +22,5 @@ def compare(name: str, recogniser: Recogniser, query: Audio, track: Audio) -> Co
     first, second = recogniser.analyse([query_cqt, track_cqt])
     similarity = similarities(Recordings.of([first.embeddings]), Recordings.of([second.embeddings]))
     judge = Judge(recogniser.calibration, query_cqt, first.outline, catalogue_size=1)
-    verdict = judge.verdict(judge.score(second.outline, similarity.item()), lambda: track_cqt)
+    verdict = judge.verdict(judge.score(second.outline, similarity.item(), lambda: track_cqt))
     return Comparison(name, query, track, verdict)

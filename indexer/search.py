@@ -96,16 +96,14 @@ class Search:
         judge = Judge(calibration, self.cqt, self.analysis.outline, size)
         scored = self._align(judge, list(shortlist.values())[:rerank])
         ranked = sorted(scored, key=lambda track_id: (-scored[track_id].score, track_id))
-        matches = [shortlist[track_id] for track_id in ranked if judge.accepts(scored[track_id])]
+        matches = [shortlist[track_id] for track_id in ranked if scored[track_id].relation]
         crowding = _crowding_copies(matches, limit)
         shown = [t for t in ranked + list(shortlist)[rerank:] if t not in crowding][:limit]
         tracks = {t.id: t for t in self.session.scalars(select(Track).where(Track.id.in_(shown)))}
         candidates = []
         for track in (tracks[track_id] for track_id in shown if track_id in tracks):
             if track.id in scored:
-                with suppress(NotFoundError):
-                    cqt = partial(read_cqt, self.session, track.id)
-                    candidates.append(Candidate(track, judge.verdict(scored[track.id], cqt)))
+                candidates.append(Candidate(track, judge.verdict(scored[track.id])))
             else:
                 similarity = shortlist[track.id].similarity
                 score = calibration.score(0, similarity) if rerank else similarity
@@ -115,10 +113,13 @@ class Search:
     def _align(self, judge: Judge, shortlist: list[_Listed]) -> dict[int, Scored]:
         listed = {entry.embedding_id: entry for entry in shortlist}
         outlines = select(Embedding.id, Embedding.outline).where(Embedding.id.in_(listed))
-        return {
-            listed[key].track_id: judge.score(Outline.unpack(outline), listed[key].similarity)
-            for key, outline in self.session.execute(outlines)
-        }
+        scored = {}
+        for key, outline in self.session.execute(outlines).all():
+            entry = listed[key]
+            cqt = partial(read_cqt, self.session, entry.track_id)
+            with suppress(NotFoundError):
+                scored[entry.track_id] = judge.score(Outline.unpack(outline), entry.similarity, cqt)
+        return scored
 
     def _shortlist(self, count: int) -> dict[int, _Listed]:
         """The tracks whose embeddings are most like the query's, by id, best first."""

@@ -9,19 +9,19 @@ from model.arrays import Floats, Ints
 from model.units import FRAME_SECONDS
 
 # Directions in which a track varies more than this many times its average are damped.
-WHITENING = 3.0
-# A query with less movement than this is not scaled up to look like music.
+WHITENING = 5.0
+# Sound with less movement than this is not scaled up to look like music.
 LEAST_MOVEMENT = 0.45
 # Similarities have a spread of 1 between unrelated songs. A step gains what exceeds this.
-THRESHOLD = 1.2
+THRESHOLD = 1.4
 # A pair's spread is measured, but sound without music is not scaled up from below this.
 LEAST_SPREAD = 0.85
 # What it costs to leave the diagonal. Covers drift, so little is best.
-SKIP_COST = 0.2
+SKIP_COST = 0.1
 # Query frames per step. Each hypothesis itself allows for half to twice its speed.
 PACES = (1.0, 0.72, 1.4)
 # The key is chosen on this many query frames. Trying the second best as well finds no more.
-KEY_PROBES = 48
+KEY_PROBES = 96
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,9 @@ def distinctive(frames: Floats) -> Floats:
     damped = moving @ (directions * damping) @ directions.T
     # Scaled so that the product with an unrelated song has a spread near 1.
     spread = np.linalg.norm(damped.T @ damped) ** 0.5 / (presence @ presence + 1e-9) ** 0.5
-    movement = np.sqrt(np.square(moving).sum() / (presence @ presence + 1e-9))
-    return (damped * min(1, movement / LEAST_MOVEMENT) / (spread + 1e-6)).reshape(frames.shape)
+    # The median, since even a steady tone moves when it starts and stops.
+    movement = np.median(np.linalg.norm(moving, axis=1)[presence >= presence.max() / 2])
+    return (damped * min(1, movement / LEAST_MOVEMENT) ** 2 / (spread + 1e-6)).reshape(frames.shape)
 
 
 class Aligner:

@@ -1,6 +1,7 @@
 """Score a model on a labelled dataset, ranking as a catalogue of its tracks would."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -48,9 +49,8 @@ class Ranker:
         order = np.argsort(-similarity, kind="stable")
         scores = similarity - 2.0  # below every aligned track, and still in order
         for track in order[order != query][: self.rerank]:
-            scores[track] = judge.score(
-                Outline.unpack(self.outlines[track]), similarity[track]
-            ).score
+            outline, cqt = Outline.unpack(self.outlines[track]), partial(self.features.cqt, track)
+            scores[track] = judge.score(outline, similarity[track], cqt).score
         return scores
 
 

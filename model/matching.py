@@ -8,11 +8,13 @@ from typing import Literal
 from model.alignment import Aligner, Alignment, Fit
 from model.arrays import Floats
 from model.outline import Outline
-from model.recording import is_same_recording, may_be_same_recording
+from model.recording import is_same_recording
 from model.verdict import Calibration
 
-# The music must agree a little as well, or a shared jingle, speech or drum loop would match.
-LEAST_CONFIDENCE_FOR_GRAIN = 0.2
+# Tracks in the query's key that align at least this well are compared grain for grain. Chance
+# does not reproduce the grain, so a hit outranks any cover and holds in a catalogue of any size.
+LEAST_STRENGTH_FOR_GRAIN = 0.7
+SAME_RECORDING_STRENGTH = 5.0
 SAME_RECORDING_CONFIDENCE = 0.99
 
 Relation = Literal["same_recording", "version"]
@@ -31,8 +33,9 @@ class Verdict:
 class Scored:
     frames: Floats
     fit: Fit
-    strength: float
     score: float
+    confidence: float
+    relation: Relation | None
 
 
 @dataclass(frozen=True)
@@ -46,28 +49,28 @@ class Judge:
     def _aligner(self) -> Aligner:
         return Aligner(self.query.frames)
 
-    def score(self, track: Outline, similarity: float) -> Scored:
+    def score(self, track: Outline, similarity: float, read_cqt: Callable[[], Floats]) -> Scored:
         """The cheap step, for the whole shortlist."""
         fit = self._aligner.fit(track.frames)
         strength = self.calibration.strength(fit.total, self.query, track)
-        return Scored(track.frames, fit, strength, self.calibration.score(strength, similarity))
-
-    def accepts(self, scored: Scored) -> bool:
-        confidence = self.calibration.confidence(scored.strength, self.catalogue_size)
-        return confidence >= self.calibration.match_confidence
-
-    def verdict(self, scored: Scored, read_cqt: Callable[[], Floats]) -> Verdict:
-        """The full answer, for the candidates that are shown."""
-        confidence = self.calibration.confidence(scored.strength, self.catalogue_size)
-        alignment = self._aligner.trace(scored.frames, scored.fit)
+        confidence = self.calibration.confidence(strength, self.catalogue_size)
         relation: Relation | None = None
-        # The grain of a recording is not met by chance, however large the catalogue.
         if (
-            self.calibration.confidence(scored.strength, 1) >= LEAST_CONFIDENCE_FOR_GRAIN
-            and may_be_same_recording(alignment)
-            and is_same_recording(self.query_cqt, read_cqt(), alignment)
+            fit.key == 0
+            and strength >= LEAST_STRENGTH_FOR_GRAIN
+            and is_same_recording(
+                self.query_cqt, read_cqt(), self._aligner.trace(track.frames, fit)
+            )
         ):
             relation, confidence = "same_recording", max(confidence, SAME_RECORDING_CONFIDENCE)
-        elif self.accepts(scored):
+            strength += SAME_RECORDING_STRENGTH
+        elif confidence >= self.calibration.match_confidence:
             relation = "version"
-        return Verdict(scored.score, confidence, relation is not None, relation, alignment)
+        score = self.calibration.score(strength, similarity)
+        return Scored(track.frames, fit, score, confidence, relation)
+
+    def verdict(self, scored: Scored) -> Verdict:
+        """The full answer, for the candidates that are shown."""
+        alignment = self._aligner.trace(scored.frames, scored.fit)
+        is_match = scored.relation is not None
+        return Verdict(scored.score, scored.confidence, is_match, scored.relation, alignment)

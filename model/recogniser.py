@@ -23,6 +23,8 @@ GAP_COLUMNS = 32
 GAP_FRAMES = 16
 # Segments with less music in them than this share of the track's best are not worth indexing.
 LEAST_PRESENCE = 0.7
+LEAST_MUSIC_SHARE = 0.15
+LIFT = 0.8  # 0 leaves faint frames as they are, and 1 makes them as strong as any
 
 Embedder = SegmentEmbedder | VINet
 
@@ -84,6 +86,7 @@ class Recogniser(nn.Module):
     @torch.inference_mode()
     def analyse_frames(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Analysis]:
         """The rest of `analyse`, for a caller that has the frames of a longer recording."""
+        frames = [_lift_faint(track_frames) for track_frames in frames]
         with mixed_precision(self.device):
             embeddings = self._embed(cqts, frames)
         return [
@@ -110,6 +113,17 @@ class Recogniser(nn.Module):
             segments = embedder.cut(motifs[None])[0][presence >= LEAST_PRESENCE * presence.max()]
             embeddings.append(embedder.embed(embedder.summarise(segments)))
         return embeddings
+
+
+def _lift_faint(frames: Tensor) -> Tensor:
+    """The encoder takes rap and drum breaks for talk and noise, and all but silences them.
+
+    In a recording that has music elsewhere, they are brought back. Mere talk stays silent.
+    """
+    presence = frames.square().sum((1, 2), keepdim=True).sqrt()
+    if (presence > 0.5).float().mean() < LEAST_MUSIC_SHARE:
+        return frames
+    return frames * (presence + 1e-3) ** -LIFT
 
 
 def _in_one_pass(

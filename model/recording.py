@@ -6,15 +6,10 @@ from model.alignment import Alignment
 from model.arrays import Floats, unit_rows
 from model.units import COLUMN_SECONDS
 
-TEMPO_TOLERANCE = 0.1
 PROBE_COLUMNS = 128
 # Two performances share their notes, but not the grain of their sound. Over n columns, real
 # covers stay under 2.1 / sqrt(n), and a noisy room leaves about 3.4 / sqrt(n) of a recording.
 LEAST_CORRELATION = 2.5
-
-
-def may_be_same_recording(alignment: Alignment) -> bool:
-    return alignment.key_shift_semitones == 0 and abs(alignment.tempo_ratio - 1) < TEMPO_TOLERANCE
 
 
 def is_same_recording(query: Floats, track: Floats, alignment: Alignment) -> bool:

@@ -8,11 +8,17 @@ from model.outline import Outline
 # Smaller catalogues are judged as if they were this large. Chance matches are rarer in them,
 # but so is the song that is asked for.
 SMALLEST_CATALOGUE = 50
+# A song's background is near 2.3 times the root of its length. Sound that resembles nothing has
+# a far lower one, and must not be thought highly distinctive for it.
+LEAST_BACKGROUND = 1.4
 
 
 def chance_factors(query: Outline, track: Outline) -> tuple[float, float, float]:
     shorter, longer = sorted((len(query.frames), len(track.frames)))
-    return shorter, longer, query.background * track.background
+    backgrounds = (
+        max(side.background, LEAST_BACKGROUND * len(side.frames) ** 0.5) for side in (query, track)
+    )
+    return shorter, longer, math.prod(backgrounds)
 
 
 @dataclass(frozen=True)
@@ -21,17 +27,17 @@ class Calibration:
 
     # One unrelated pair in 100 totals more than chance * shorter**a * longer**b * backgrounds**c,
     # with the lengths in frames and the product of the two backgrounds.
-    chance: float = 0.088
-    shorter_exponent: float = 0.254
-    longer_exponent: float = -0.175
-    background_exponent: float = 0.867
+    chance: float = 0.064
+    shorter_exponent: float = 0.195
+    longer_exponent: float = -0.219
+    background_exponent: float = 1.053
     # The log odds of a version against an unrelated track: offset + slope * strength.
-    offset: float = -4.078
-    slope: float = 6.936
+    offset: float = -3.658
+    slope: float = 6.885
     # What the embeddings' similarity adds to the strength. It orders candidates and plays no
     # part in the verdict, which therefore holds for any embedder.
-    embedding_weight: float = 1.7
-    match_confidence: float = 0.75
+    embedding_weight: float = 1.5
+    match_confidence: float = 0.8
 
     def strength(self, total: float, query: Outline, track: Outline) -> float:
         """An alignment's total, as a multiple of what chance gives."""

@@ -25,7 +25,7 @@ from model.training.loop import Batch, Plan, fit
 from model.training.muon import Muon
 from model.training.recipes import BundledRecipe
 from model.training.runs import claim_folder, write_model
-from model.training.segment_task import SegmentTask, segment_batch
+from model.training.segment_task import SegmentTask, segment_batch, whiten
 from model.training.synthetic.material import load_material
 from model.training.synthetic.pairs import song_numbers, write_pairs
 from model.training.synthetic.perform import Reading, perform
@@ -87,6 +87,7 @@ class BundledTraining:
         task = SegmentTask(SegmentEmbedder(encoder.depth))
         steps = self.recipe.segment_steps
         self._fit("segments", task, steps, lambda rng: segment_batch(frames, beats, rng))
+        whiten(task.embedder, frames)
         return task.embedder
 
     @torch.no_grad()

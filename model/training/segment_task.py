@@ -16,6 +16,9 @@ QUERY_FRAMES = [24, 40, 52, 52]  # a clip must find the longer segment that hold
 OFFSET_FRAMES = 6  # a query's segments never start just where the track's do
 TEMPERATURE = 0.07
 CROSSTALK = 0.5
+WHITENING = 0.3  # directions that vary more than this share of the average are damped
+WHITENING_CLIPS = 4000
+LOOP_FRAMES = 8
 
 
 def segment_batch(frames: Floats, beats: Floats, rng: Generator) -> tuple[Tensor, ...]:
@@ -58,3 +61,20 @@ def _with_crosstalk(frames: Tensor) -> Tensor:
     """Blend in another song, played backwards, so that no rendering is seen twice."""
     share = CROSSTALK * torch.rand(len(frames), 1, 1, 1, device=frames.device)
     return (frames + share * frames.roll(7, 0).flip(1)) * (1 + share**2).rsqrt()
+
+
+@torch.no_grad()
+def whiten(embedder: SegmentEmbedder, frames: Floats) -> None:
+    """Even out the embeddings' directions, in the last layer.
+
+    Training leans on a few directions, which say what kind of song it is. Real covers are found
+    far better when the weaker ones, which say which song it is, count as much. Loops are added
+    to the sample, since real music is full of them and they all point much the same way.
+    """
+    clips = torch.from_numpy(frames[:WHITENING_CLIPS, 0]).float().to(embedder.out.weight.device)
+    loops = clips[: len(clips) // 2, torch.arange(clips.shape[1]) % LOOP_FRAMES + LOOP_FRAMES]
+    parts = torch.cat([clips, loops]).split(PAIRS_PER_BATCH)
+    embeddings = torch.cat([embedder(part).flatten(0, 1) for part in parts])
+    variances, directions = torch.linalg.eigh(embeddings.T @ embeddings)
+    damping = (1 + variances.clamp(min=0) / (WHITENING * variances.mean())).rsqrt()
+    embedder.out.weight.copy_((directions * damping) @ directions.T @ embedder.out.weight)
