@@ -1,6 +1,7 @@
 """Labelled data for training and evaluation: folders, published lists, or the catalogue."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,7 +62,8 @@ def read_dataset(path: Path, files: Path | None = None) -> Dataset:
         }
         return Dataset(works, problems=found.problems)
     text = read_text(path)
-    listed = _discogs(path, text) if text.lstrip().startswith("{") else _shs100k(path, text)
+    is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
+    listed = _discogs(path, text) if is_json else _shs100k(path, text)
     found = discover([files or path.parent], suffixes=SUFFIXES | {FEATURE_SUFFIX})
     by_name: dict[str, Path] = {}
     for file in _one_per_track(list(found.labels)):
@@ -102,7 +104,7 @@ def _discogs(path: Path, text: str) -> list[tuple[str, list[str]]]:
         return [(work, [str(v["youtube_id"])]) for work, versions in cliques for v in versions]
     except json.JSONDecodeError as error:
         raise SamesongError(f"{path.name}, line {error.lineno}: not JSON: {error.msg}") from None
-    except (KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError):
         raise SamesongError(
             f"{path.name}: each clique must list versions with a youtube_id"
         ) from None
@@ -111,7 +113,7 @@ def _discogs(path: Path, text: str) -> list[tuple[str, list[str]]]:
 def _shs100k(path: Path, text: str) -> list[tuple[str, list[str]]]:
     listed = []
     for number, line in enumerate(text.splitlines(), 1):
-        cells = [cell.strip('"') for cell in line.split()[:2]]
+        cells = re.findall(r'[^\s,;"]+', line)[:2]
         if len(cells) == 1:
             raise SamesongError(f"{path.name}, line {number}: expected set_id, a tab and ver_id")
         if cells and cells != ["set_id", "ver_id"]:

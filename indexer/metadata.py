@@ -23,7 +23,7 @@ def clean_text(value: Any) -> Any:
     """Text that any database and terminal takes as it is; None if nothing is left."""
     if not isinstance(value, str):
         return value
-    text = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", value.encode(errors="replace").decode())
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value.encode(errors="replace").decode())
     return unicodedata.normalize("NFC", text).strip() or None
 
 

@@ -1,5 +1,6 @@
 """What every command shares: messages, progress bars, and errors as one line."""
 
+import io
 import os
 import sys
 import time
@@ -25,6 +26,8 @@ def make_cli(help_text: str | None = None) -> typer.Typer:
 def run(cli: typer.Typer, name: str) -> None:
     # Our numpy products are small. Threads inside them only fight with those around them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         cli(prog_name=name)
     except SamesongError as error:

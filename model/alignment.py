@@ -1,6 +1,7 @@
 """Find the passage that two recordings share, in any key and at any tempo."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -8,16 +9,23 @@ import numpy as np
 from model.arrays import Floats, Ints
 from model.units import FRAME_SECONDS
 
+
+class Costs(NamedTuple):
+    threshold: float
+    skip: float
+
+
 # Directions in which a track varies more than this many times its average are damped.
 WHITENING = 5.0
 # Sound with less movement than this is not scaled up to look like music.
 LEAST_MOVEMENT = 0.45
-# Similarities have a spread of 1 between unrelated songs. A step gains what exceeds this.
-THRESHOLD = 1.4
+# Similarities have a spread of 1 between unrelated songs. A step gains what exceeds a threshold,
+# and pays a cost to leave the diagonal. Free wandering tells covers from other songs best; a
+# straighter path that gives up less soon finds the edges of the passage best.
+SCORING = Costs(threshold=1.4, skip=0.1)
+TRACING = Costs(threshold=1.0, skip=1.5)
 # A pair's spread is measured, but sound without music is not scaled up from below this.
 LEAST_SPREAD = 0.85
-# What it costs to leave the diagonal. Covers drift, so little is best.
-SKIP_COST = 0.1
 # Query frames per step. Each hypothesis itself allows for half to twice its speed.
 PACES = (1.0, 0.72, 1.4)
 # The key is chosen on this many query frames. Trying the second best as well finds no more.
@@ -81,7 +89,7 @@ class Aligner:
         key = int(closest.argmax())
         similarity, scale = self._similarity(key, track)
         fits = (
-            Fit(_accumulate(similarity, scale, rows, ring) * pace**0.5, key, pace)
+            Fit(_accumulate(similarity, scale, rows, *SCORING, ring) * pace**0.5, key, pace)
             for pace, rows in self._rows.items()
         )
         return max(fits, key=lambda fit: fit.total)
@@ -91,8 +99,8 @@ class Aligner:
         similarity, scale = self._similarity(fit.key, track.reshape(len(track), -1))
         rows = self._rows[fit.pace]
         table = np.zeros((len(rows) + 2, len(track) + 2), np.float32)
-        _accumulate(similarity, scale, rows, table)
-        steps, track_frames = _best_path(table).T
+        _accumulate(similarity, scale, rows, *TRACING, table)
+        steps, track_frames = _best_path(table, TRACING.skip).T
         query_frames = rows[steps]
         return Alignment(
             *_range_seconds(query_frames),
@@ -122,7 +130,9 @@ def _slope(query_times: Floats, track_times: Ints) -> float:
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
-def _accumulate(similarity: Floats, scale: np.float32, rows: Ints, table: Floats) -> float:
+def _accumulate(
+    similarity: Floats, scale: np.float32, rows: Ints, threshold: float, skip: float, table: Floats
+) -> float:
     """Smith-Waterman with the steps (1,1), (2,1) and (1,2); returns the best total.
 
     No step stays in its row, so a row is filled by vector instructions. `table` has a margin of
@@ -134,20 +144,20 @@ def _accumulate(similarity: Floats, scale: np.float32, rows: Ints, table: Floats
         before, last = table[step % len(table)], table[(step + 1) % len(table)]
         totals, gains = table[(step + 2) % len(table)], similarity[row]
         for j in range(len(gains)):
-            arrival = max(last[j + 1], max(before[j + 1], last[j]) - np.float32(SKIP_COST))
-            total = max(arrival + gains[j] * scale - np.float32(THRESHOLD), np.float32(0))
+            arrival = max(last[j + 1], max(before[j + 1], last[j]) - np.float32(skip))
+            total = max(arrival + gains[j] * scale - np.float32(threshold), np.float32(0))
             totals[j + 2] = total
             best[j] = max(best[j], total)
     return best.max()
 
 
 @numba.njit(cache=True, nogil=True)
-def _best_path(table: Floats) -> Ints:
+def _best_path(table: Floats, skip: float) -> Ints:
     """The cells (step, track frame) that lead to the table's maximum, in order."""
     i, j = divmod(table.argmax(), table.shape[1])
     path = [(max(i, 2) - 2, max(j, 2) - 2)]
+    skips = np.array([0, skip, skip], np.float32)
     while table[i, j] > 0:
-        skips = np.array([0, SKIP_COST, SKIP_COST], np.float32)
         arrivals = np.array([table[i - 1, j - 1], table[i - 2, j - 1], table[i - 1, j - 2]]) - skips
         step = arrivals.argmax()
         i, j = i - 1 - (step == 1), j - 1 - (step == 2)

@@ -51,7 +51,7 @@ def test_the_life_of_an_uploaded_track(client, cover):
     client.patch("/tracks/7", json={"work_id": "W\0 1", "year": None}, headers=ADMIN)
     track = client.get("/tracks/7").json()
     values = [track[name] for name in ("title", "artist", "year", "external_id", "work_id")]
-    assert values == ["cover", "Zoë <script>", None, "007", "W  1"]
+    assert values == ["cover", "Zoë <script>", None, "007", "W 1"]
 
     assert client.delete("/tracks/7", headers=ADMIN).status_code == 204
     assert client.get("/tracks/7").status_code == 404

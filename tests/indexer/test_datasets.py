@@ -56,7 +56,7 @@ def test_shs100k(tmp_path, text):
     [
         ('{"C-1": [', "line 1: not JSON"),
         ('{"C-1": [{"id": 1}]}', "youtube_id"),
-        ("7\t0\n7,1\n", "line 2: expected set_id"),
+        ("7\t0\n7\n", "line 2: expected set_id"),
         ("7\t0\n", "found no audio or features"),
     ],
 )

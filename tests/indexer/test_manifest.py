@@ -18,6 +18,7 @@ CLEAN = 'path,external_id,title,year\nrock/a.mp3,007,"Été, encore",1999\nb.mp3
         "path\texternal_id\ttitle\tyear\nrock/a.mp3\t007\tÉté, encore\t1999.0\nb.mp3\t008\t\t\n",
         '"path", "external_id", "title", "year"\n rock/a.mp3 , 007, "Été, encore", 1999\nb.mp3,008',
         CLEAN + CLEAN,
+        CLEAN.replace(" ", "\xa0"),
     ],
 )
 def test_a_manifest_as_people_save_it(tmp_path, text):

@@ -33,9 +33,9 @@ def test_a_concert_becomes_a_timeline(catalogue):
 
 
 def test_a_medley_of_short_pieces(catalogue):
-    pieces = [seconds(cover_of(number), 5, 40) for number in (5, 3, 6)]
+    pieces = [seconds(cover_of(number), 5, 40) for number in (5, 1, 6)]
     matches = scan(catalogue, LongRecording(streamed_cqt(pieces), [])).candidates
-    assert [match.track.id for match in matches] == [5, 3, 6]
+    assert [match.track.id for match in matches] == [5, 1, 6]
 
 
 @pytest.mark.parametrize("length_seconds", [3, 200])

@@ -17,7 +17,7 @@ def judge(recogniser):
 
 
 @pytest.mark.parametrize(
-    ("number", "key_shift", "tempo_ratio"), [(1, -2, 0.85), (2, 5, 0.75), (3, 6, 1.0), (4, -5, 1.3)]
+    ("number", "key_shift", "tempo_ratio"), [(1, -2, 0.85), (2, 5, 0.75), (6, 6, 1.0), (4, -5, 1.3)]
 )
 def test_a_cover_has_the_right_key_tempo_and_times(judge, number, key_shift, tempo_ratio):
     original, cover = tune(number), tune(number, Reading(key_shift, tempo_ratio), take=1)
