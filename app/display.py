@@ -61,7 +61,7 @@ def _cells(verdict: schemas.Verdict) -> list[str]:
         return []
     return [
         RELATIONS[verdict.relation],
-        f"{verdict.confidence:.0%}",
+        f"{min(verdict.confidence or 0, 0.99):.0%}",
         f"{found.key_shift_semitones:+d}",
         f"{found.tempo_ratio:.2f}",
         f"{_clock(found.query_start_seconds)}-{_clock(found.query_end_seconds)}",

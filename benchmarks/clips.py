@@ -79,15 +79,18 @@ def known_covers() -> None:
         mapped = np.interp(
             in_cover + start / SAMPLE_RATE, cover.beat_seconds, original.beat_seconds
         )
+        other = as_audio(play_tune(number + COVERS, Reading()).samples)
         outcomes.append(
             (
+                compare("", model, as_audio(cover.samples), other).verdict.is_match,
                 found.key_shift_semitones == reading.key_shift_semitones,
                 abs(found.tempo_ratio / reading.tempo_ratio - 1) < 0.03,
                 abs(in_track - mapped).max() <= 1,
                 abs(in_track - original.beat_seconds[beats]).max() <= 1,
             )
         )
-    key, tempo, correspond, edges = np.mean(outcomes, axis=0)
+    mistaken, key, tempo, correspond, edges = np.mean(outcomes, axis=0)
+    print(f"{COVERS} pairs of different generated songs: {mistaken:.0%} matched")
     print(
         f"{COVERS} generated covers: key {key:.0%}, tempo within 3% {tempo:.0%}, query and track"
         f" times correspond within 1 s {correspond:.0%}, both edges within 1 s {edges:.0%}"

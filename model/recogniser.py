@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from model.alignment import Aligner, distinctive
 from model.arrays import Floats
 from model.device import mixed_precision
-from model.networks.frames import FrameEncoder
+from model.networks.frames import SILENCE, FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
 from model.outline import Outline, from_levels
@@ -81,7 +81,15 @@ class Recogniser(nn.Module):
     def frames(self, cqts: Sequence[Floats]) -> list[Tensor]:
         tracks = [torch.from_numpy(cqt).to(self.device) for cqt in cqts]
         with mixed_precision(self.device):
-            return _in_one_pass(self.encoder, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
+            frames = _in_one_pass(self.encoder, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
+        # All digital silence gets the same frame, by which two long pauses would match.
+        levels = (
+            track.unfold(0, COLUMNS_PER_FRAME, COLUMNS_PER_FRAME).mean((1, 2)) for track in tracks
+        )
+        return [
+            part * (level > SILENCE)[:, None, None]
+            for part, level in zip(frames, levels, strict=True)
+        ]
 
     @torch.inference_mode()
     def analyse_frames(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Analysis]:

@@ -27,17 +27,17 @@ class Calibration:
 
     # One unrelated pair in 100 totals more than chance * shorter**a * longer**b * backgrounds**c,
     # with the lengths in frames and the product of the two backgrounds.
-    chance: float = 0.064
-    shorter_exponent: float = 0.195
-    longer_exponent: float = -0.219
-    background_exponent: float = 1.053
+    chance: float = 0.084
+    shorter_exponent: float = 0.196
+    longer_exponent: float = -0.195
+    background_exponent: float = 0.992
     # The log odds of a version against an unrelated track: offset + slope * strength.
-    offset: float = -3.658
-    slope: float = 6.885
+    offset: float = -3.599
+    slope: float = 6.766
     # What the embeddings' similarity adds to the strength. It orders candidates and plays no
     # part in the verdict, which therefore holds for any embedder.
-    embedding_weight: float = 1.5
-    match_confidence: float = 0.8
+    embedding_weight: float = 2.5
+    match_confidence: float = 0.85
 
     def strength(self, total: float, query: Outline, track: Outline) -> float:
         """An alignment's total, as a multiple of what chance gives."""

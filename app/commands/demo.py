@@ -10,7 +10,7 @@ from app.limits import DEFAULT_LIMIT, DEFAULT_RERANK
 from indexer.terminal import showing_progress
 
 TUNES = 12
-COVERED = 7
+COVERED = 4
 KEY_SHIFT, TEMPO_RATIO = 3, 0.88
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +21,14 @@ from model.progress import Progress, Report
 from model.recogniser import Recogniser
 from model.spectrum import Packed, unpack
 from model.training.augment import degrade
-from model.training.frame_task import FrameTask, frame_batch
+from model.training.frame_task import PAIRS_PER_BATCH, FrameTask, frame_batch
 from model.training.loop import Batch, Plan, fit
 from model.training.muon import Muon
 from model.training.recipes import BundledRecipe
 from model.training.runs import claim_folder, write_model
 from model.training.segment_task import SegmentTask, segment_batch, whiten
 from model.training.synthetic.material import load_material
-from model.training.synthetic.pairs import song_numbers, write_pairs
+from model.training.synthetic.pairs import PairSet, song_numbers, write_pairs
 from model.training.synthetic.perform import Reading, perform
 from model.units import COLUMNS_PER_FRAME, FRAME_SECONDS
 from model.verdict import Calibration
@@ -37,6 +38,8 @@ WARM_UP_STEPS = 20
 DECAY_SHARE = 0.7
 PEAK_RATE = 0.007
 PAIRS_PER_PASS = 8
+SOLO_FRACTION = 10  # the stage with solos has a tenth of the pairs and of the steps
+SOLO_SHARE, SOLO_RATE = 0.2, 0.001
 # Every track is aligned with all of these when it is indexed. More songs gain little.
 BACKGROUND_SONGS, BACKGROUND_FRAMES = 16, 256
 
@@ -56,29 +59,37 @@ class BundledTraining:
         claim_folder(
             self.folder, asdict(self.recipe) | {"material": self.material and self.material.name}
         )
-        encoder = self.encoder()
-        parts = encoder, self.embedder(encoder), self.background(encoder)
-        return write_model(self.folder, Recogniser(*parts, Calibration()))
-
-    def pairs(self) -> Packed:
-        path, count = self.folder / "pairs.npy", self.recipe.pairs
-
-        def on_progress(done: int) -> None:
-            self.report(Progress("performing songs", done, count))
-
-        if not path.exists():
-            write_pairs(path, self.material, count, self.recipe.seed, self.workers, on_progress)
-        return np.load(path, mmap_mode="r")
-
-    def encoder(self) -> FrameEncoder:
-        pairs = self.pairs()
+        pairs = self.pairs("pairs", PairSet(self.material, self.recipe.pairs, self.recipe.seed))
         torch.manual_seed(self.recipe.seed)
         task = FrameTask(FrameEncoder())
-        self._fit("frames", task, self.recipe.frame_steps, lambda rng: frame_batch(pairs, rng))
-        return task.encoder
+        self._fit("frames", task, self.recipe.frame_steps, partial(frame_batch, pairs))
+        embedder = self.embedder(task.encoder, pairs)
+        self.learn_solos(task)
+        parts = task.encoder, embedder, self.background(task.encoder)
+        return write_model(self.folder, Recogniser(*parts, Calibration()))
 
-    def embedder(self, encoder: FrameEncoder) -> SegmentEmbedder:
-        pairs = self.pairs()
+    def pairs(self, name: str, wanted: PairSet) -> Packed:
+        path = self.folder / f"{name}.npy"
+
+        def on_progress(done: int) -> None:
+            self.report(Progress(f"performing {name}", done, wanted.count))
+
+        if not path.exists():
+            write_pairs(path, wanted, self.workers, on_progress)
+        return np.load(path, mmap_mode="r")
+
+    def learn_solos(self, task: FrameTask) -> None:
+        """Teach the encoder that a melody alone is music, and not talk.
+
+        The steps are small, so that its frames keep the meaning that the embedder knows.
+        """
+        count = max(self.recipe.pairs // SOLO_FRACTION, 2 * PAIRS_PER_BATCH)
+        solos = self.pairs("solos", PairSet(self.material, count, self.recipe.seed + 1, SOLO_SHARE))
+        task.clean_clips = PAIRS_PER_BATCH // 2
+        steps = max(self.recipe.frame_steps // SOLO_FRACTION, 1)
+        self._fit("solos", task, steps, partial(frame_batch, solos), SOLO_RATE)
+
+    def embedder(self, encoder: FrameEncoder, pairs: Packed) -> SegmentEmbedder:
         frames = self._frames(encoder, pairs)
         beats = pairs["beat"][
             song_numbers(len(pairs)), :, COLUMNS_PER_FRAME // 2 :: COLUMNS_PER_FRAME
@@ -103,14 +114,19 @@ class BundledTraining:
         return torch.from_numpy(np.stack(songs))
 
     def _fit(
-        self, name: str, task: nn.Module, steps: int, batch: Callable[[Generator], Batch]
+        self,
+        name: str,
+        task: nn.Module,
+        steps: int,
+        batch: Callable[[Generator], Batch],
+        peak_rate: float = PEAK_RATE,
     ) -> None:
         per_epoch = min(steps, STEPS_PER_EPOCH)
         epochs = steps // per_epoch
 
         def rate(step: int) -> float:
             left = 1 - step / (epochs * per_epoch)
-            return PEAK_RATE * min((step + 1) / WARM_UP_STEPS, 1, left / DECAY_SHARE)
+            return peak_rate * min((step + 1) / WARM_UP_STEPS, 1, left / DECAY_SHARE)
 
         plan = Plan(epochs, per_epoch, self.recipe.seed, lambda _, rng: batch(rng), rate)
         optimizer = Muon(task.to(self.device), weight_decay=0.05)
@@ -129,6 +145,6 @@ class BundledTraining:
                 cqt = torch.from_numpy(unpack(clips)).to(self.device).flatten(0, 1)
                 parts.append(encoder(degrade(cqt)).unflatten(0, (-1, 2)).half().cpu().numpy())
                 self.report(Progress("describing songs", first + len(clips), len(songs)))
-            with replacing(path) as partial, partial.open("wb") as file:
+            with replacing(path) as unfinished, unfinished.open("wb") as file:
                 np.save(file, np.concatenate(parts))
         return np.load(path)

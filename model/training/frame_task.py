@@ -49,6 +49,7 @@ class FrameTask(nn.Module):
 
     def __init__(self, encoder: FrameEncoder) -> None:
         super().__init__()
+        self.clean_clips = 0  # how many of a batch are not degraded
         self.encoder = encoder
         self.labels = nn.Linear(encoder.fold.out_features, 3)
 
@@ -63,6 +64,9 @@ class FrameTask(nn.Module):
     ) -> Tensor:
         with torch.autocast(songs.device.type, enabled=False):
             cqt = torch.cat([degrade(songs), equalise(non_music)])
+            if self.clean_clips:
+                clean = torch.randperm(len(songs))[: self.clean_clips]
+                cqt[clean] = equalise(songs[clean])
         heard = self.encoder.listen(cqt)
         frames, idle_frames = self.encoder.describe(heard).split([len(songs), len(non_music)])
         return (

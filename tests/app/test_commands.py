@@ -18,7 +18,8 @@ def test_help_does_not_import_torch():
 
 def test_the_demo_finds_its_cover_and_leaves_no_catalogue(tmp_path):
     output = samesong("demo").stdout
-    assert "cover.wav: matches Tune 7" in output
+    assert "cover.wav: matches Tune 4" in output
+    assert output.count(" version ") == 1
     assert " +3 " in output
     assert not (tmp_path / "data").exists()
 

@@ -66,6 +66,19 @@ def test_different_songs_do_not_match(judge):
     assert not any(judge(tune(n).samples, tune(n + 1).samples).is_match for n in range(1, 9))
 
 
+def test_long_pauses_do_not_make_songs_match(judge):
+    pause = np.zeros(120 * SAMPLE_RATE)
+    assert not judge(*(np.concatenate([tune(n).samples, pause]) for n in (1, 2))).is_match
+
+
+def test_a_melody_alone_is_music(judge):
+    first, second = (tune(2, Reading(key, accompanied=False), take=key) for key in (1, 4))
+    for track, key_shift in ((first, 3), (tune(2), 4)):
+        verdict = judge(second.samples, track.samples)
+        assert (verdict.is_match, verdict.alignment.key_shift_semitones) == (True, key_shift)
+    assert not judge(second.samples, tune(1, Reading(accompanied=False)).samples).is_match
+
+
 def sounds_without_a_song():
     rng, length = np.random.default_rng(1), 30 * SAMPLE_RATE
     times = np.arange(length) / SAMPLE_RATE

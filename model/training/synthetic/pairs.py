@@ -3,6 +3,7 @@
 import multiprocessing
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -37,15 +38,19 @@ CLIP = np.dtype(
 )
 
 
+@dataclass(frozen=True)
+class PairSet:
+    material: Path | None
+    count: int
+    seed: int
+    solo_share: float = 0  # of performances that are a melody alone
+
+
 def write_pairs(
-    path: Path,
-    material: Path | None,
-    count: int,
-    seed: int,
-    workers: int,
-    on_progress: Callable[[int], None],
+    path: Path, wanted: PairSet, workers: int, on_progress: Callable[[int], None]
 ) -> None:
     """Write an array of `CLIP` of shape (count, 2). It depends on the seed, not on `workers`."""
+    count = wanted.count
     tasks = [range(i, min(i + PAIRS_PER_TASK, count)) for i in range(0, count, PAIRS_PER_TASK)]
     context = multiprocessing.get_context("spawn")
     with (
@@ -53,7 +58,7 @@ def write_pairs(
         ProcessPoolExecutor(workers, context, torch.set_num_threads, (1,)) as pool,
     ):
         pairs = np.lib.format.open_memmap(unfinished, "w+", CLIP, (count, 2))
-        for task, made in zip(tasks, pool.map(partial(_make, material, seed), tasks), strict=True):
+        for task, made in zip(tasks, pool.map(partial(_make, wanted), tasks), strict=True):
             pairs[task.start : task.stop] = made
             on_progress(task.stop)
         pairs.flush()
@@ -64,20 +69,26 @@ def song_numbers(count: int) -> Ints:
     return np.flatnonzero(np.arange(count) % NON_MUSIC_PERIOD)
 
 
-def make_pair(rng: Generator, material: Material) -> Packed:
+def make_pair(rng: Generator, material: Material, solo_share: float = 0) -> Packed:
     tempo_ratios = np.exp(rng.normal(0, pick(rng, [0.05, 0.1, 0.1, 0.18]), 2).clip(-0.35, 0.35))
     song = material.draw_song(rng, CLIP_SECONDS * tempo_ratios.max())
-    return np.array([_clip(rng, material, song, ratio) for ratio in tempo_ratios], CLIP)
+    solos = rng.random(2) < solo_share if solo_share else (False, False)
+    takes = zip(tempo_ratios, solos, strict=True)
+    return np.array([_clip(rng, material, song, ratio, solo) for ratio, solo in takes], CLIP)
 
 
 _load_material_once = cache(load_material)
 
 
-def _make(material: Path | None, seed: int, numbers: range) -> Packed:
-    loaded = _load_material_once(material)
-    makers = [make_pair if n % NON_MUSIC_PERIOD else _non_music_pair for n in numbers]
-    rngs = [np.random.default_rng([seed, n]) for n in numbers]
-    return np.stack([make(rng, loaded) for make, rng in zip(makers, rngs, strict=True)])
+def _make(wanted: PairSet, numbers: range) -> Packed:
+    material, made = _load_material_once(wanted.material), []
+    for number in numbers:
+        rng = np.random.default_rng([wanted.seed, number])
+        if number % NON_MUSIC_PERIOD:
+            made.append(make_pair(rng, material, wanted.solo_share))
+        else:
+            made.append(_non_music_pair(rng, material))
+    return np.stack(made)
 
 
 def _non_music_pair(rng: Generator, material: Material) -> Packed:
@@ -87,10 +98,12 @@ def _non_music_pair(rng: Generator, material: Material) -> Packed:
     return pair
 
 
-def _clip(rng: Generator, material: Material, song: Song, tempo_ratio: float) -> tuple[object, ...]:
+def _clip(
+    rng: Generator, material: Material, song: Song, tempo_ratio: float, solo: bool
+) -> tuple[object, ...]:
     beats = int(CLIP_SECONDS * song.beats_per_minute * tempo_ratio / 60) + 1
     detune = float(np.clip(rng.normal(0, pick(rng, [0.05, 0.05, 0.25])), -0.42, 0.42))
-    reading = Reading(int(rng.integers(-6, 6)), tempo_ratio, rng.uniform(0.1, 1), detune)
+    reading = Reading(int(rng.integers(-6, 6)), tempo_ratio, rng.uniform(0.1, 1), detune, not solo)
     played = perform(rng, song.excerpt(0, beats), material.band, reading)
 
     seconds = (np.arange(CLIP_COLUMNS) + 0.4) * COLUMN_SECONDS

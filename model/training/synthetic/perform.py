@@ -32,6 +32,7 @@ class Reading:
     tempo_ratio: float = 1.0
     freedom: float = 0.3  # from 0 to 1: how much melody, chords and timing are varied
     detune_semitones: float = 0.0
+    accompanied: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def perform(rng: Generator, song: Song, band: Band, reading: Reading) -> Perform
     song = interpret(rng, song, reading.key_shift_semitones, reading.freedom)
     session = _Session(rng, song, band, reading)
     melody = session.add_melody()
-    session.add_accompaniment()
+    if reading.accompanied or not len(melody):
+        session.add_accompaniment()
     return Performance(session.master(), session.beat_seconds, melody, song.chords)
 
 
@@ -69,7 +71,7 @@ class _Session:
             return melody[:0]
         melody[:, PITCH] += 12 * round((rng.uniform(54, 69) - melody[:, PITCH].mean()) / 12)
         level = decibels(rng, 0, 3.5)
-        if rng.random() < 0.1:
+        if rng.random() < (0.1 if self.reading.accompanied else 0.4):
             self._mix(self._play("lead", melody), level)
             return melody
         sloppiness = rng.uniform(0.1, 0.5 + 0.8 * self.reading.freedom)
