@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import threading
 from pathlib import Path
 
@@ -97,7 +98,8 @@ class VectorIndex:
     def _stamp(self, session: Session, last_id: int) -> bytes:
         newest = session.scalar(select(Embedding.vectors).where(Embedding.id == last_id))
         identity = f"{self.model.digest} {last_id} {self._index.ntotal}".encode()
-        return hashlib.sha256(identity + (newest or b"")).digest()
+        # If that row is gone, nothing ties the file to this database, and no stamp will fit.
+        return hashlib.sha256(identity + (newest or os.urandom(16))).digest()
 
     def _rows_after(self, last_id: int) -> Select[int, bytes]:
         return (

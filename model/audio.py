@@ -61,6 +61,8 @@ def open_sound(source: Path | BinaryIO) -> Iterator["Sound"]:
             with av.open(file, "r", container_options=options, metadata_errors="ignore") as opened:
                 if not opened.streams.audio:
                     raise AudioError("the file has no sound")
+                if opened.streams.audio[0].codec_context is None:
+                    raise AudioError("the file's sound is in a codec that cannot be decoded")
                 yield Sound(opened, opened.streams.audio[0])
     except av.FFmpegError as error:
         raise AudioError("not an audio or video file, or too damaged to open") from error
@@ -75,7 +77,7 @@ class Sound:
         self.container = container
         self.stream = stream
         self.damaged_packets = 0
-        self.hash = hashlib.sha256()
+        self.hash = hashlib.sha256(f"{stream.rate} {stream.channels}".encode())
         self.seconds = 0.0  # decoded so far
 
     def samples(self, max_seconds: float) -> Iterator[Floats]:

@@ -25,4 +25,4 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise SamesongError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        raise SamesongError(f"{path.name}: not UTF-8 text; save it as UTF-8") from None

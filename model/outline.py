@@ -11,7 +11,7 @@ from model.arrays import Floats, Ints
 
 FRAME_LEVELS = 40  # stored frames are whole multiples of 1/40
 HEADER = struct.Struct("<fB")  # background, depth
-# Added to every total, so that sound which resembles nothing is not thought highly distinctive.
+# Added to every total, so that one near zero cannot drag down the geometric mean.
 LEAST_TOTAL = 5.0
 
 

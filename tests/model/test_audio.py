@@ -117,6 +117,13 @@ def test_a_video_without_sound(tmp_path):
         decode(tmp_path / "a.mp4")
 
 
+def test_an_unknown_codec(tmp_path, samples):
+    content = bytearray(write_wav(tmp_path / "a.wav", samples).read_bytes())
+    content[20:22] = b"\x77\x77"
+    with pytest.raises(AudioError, match="codec that cannot be decoded"):
+        decode(io.BytesIO(content))
+
+
 def test_length_limits(tmp_path, samples):
     with pytest.raises(AudioError, match=r"too short to judge: 1\.0 s"):
         decode(write_wav(tmp_path / "short.wav", seconds(samples, 0, 1)))
