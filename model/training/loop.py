@@ -1,6 +1,7 @@
 """The one training loop: mixed precision, checkpoints, validation, and torchrun."""
 
 import copy
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -67,7 +68,9 @@ def process_group(device: torch.device) -> Iterator[torch.device]:
     )
     try:
         yield device
+        distributed.barrier()
     finally:
+        gc.collect()  # a wrapper that still holds the group would abort the process at its exit
         distributed.destroy_process_group()
 
 

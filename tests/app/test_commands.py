@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.models import authors_checkpoint, write_works
 from tests.support.music import COVERED
-from tests.support.service import SAMESONG, free_port, post_file, run, samesong, server
+from tests.support.service import SAMESONG, post_file, run, samesong, server, torchrun
 
 
 def test_help_does_not_import_torch():
@@ -96,18 +96,12 @@ def test_mirex(library, cover, tmp_path):
     assert np.argsort(distances)[[0, 1, -1]].tolist() == [7, COVERED, 0]
 
 
-def test_two_torchrun_processes_learn_what_one_does(tmp_path):
-    """The batches are the same; only batch norm sees half of each, so the losses are close."""
-    arguments = ["train", "versions", write_works(tmp_path / "works", 10), "--epochs", 2]
-    arguments += ["--works-per-batch", 3, "--versions-per-work", 3]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
-    torchrun += ["--master-addr", "127.0.0.1", "--master-port", free_port(), "--no-python"]
+def test_training_in_two_torchrun_processes(tmp_path):
+    works = write_works(tmp_path / "works", 10)
+    options = ["--epochs", 3, "--works-per-batch", 3, "--versions-per-work", 3, "--out", tmp_path]
 
-    alone = samesong(*arguments, "--out", tmp_path / "one").stdout
-    together = run(*torchrun, SAMESONG, *arguments, "--out", tmp_path / "two").stdout
+    output = torchrun("--no-python", SAMESONG, "train", "versions", works, *options).stdout
 
-    losses = [re.findall(r"loss ([\d.]+)", output) for output in (alone, together)]
-    assert np.array(losses[1], float) == pytest.approx(np.array(losses[0], float), abs=0.03)
-    assert len(losses[1]) == 2
-    assert float(losses[1][1]) < float(losses[1][0])
-    samesong("models", "import", tmp_path / "two" / "model.safetensors", "--name", "tuned")
+    first, _, last = map(float, re.findall(r"loss ([\d.]+)", output))
+    assert last < first
+    samesong("models", "import", tmp_path / "model.safetensors", "--name", "tuned")

@@ -25,6 +25,11 @@ def samesong(*arguments, **options):
     return run(SAMESONG, *arguments, **options)
 
 
+def torchrun(*arguments):
+    local = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", free_port()]
+    return run(sys.executable, "-m", "torch.distributed.run", *local, *arguments)
+
+
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):

@@ -13,7 +13,9 @@ from model.training.recipes import PRESETS
 from model.training.sampler import Sampler
 from model.training.split import TooFewWorksError, split_works, tracks_of
 from model.training.triplet import distances_between, train, triplet_loss
+from tests.support import two_processes
 from tests.support.models import examples
+from tests.support.service import torchrun
 
 PAPER = PRESETS["vinet"]
 
@@ -83,6 +85,10 @@ def test_a_batch_of_one_work_or_of_copies_has_a_finite_gradient():
     loss.backward()
     assert loss.item() == 0
     assert embeddings.grad.isfinite().all()
+
+
+def test_two_processes_get_the_gradient_of_the_whole_batch():
+    assert float(torchrun(two_processes.__file__).stdout) < 1e-5
 
 
 def test_the_split_holds_out_only_unseen_works():
