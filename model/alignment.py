@@ -95,7 +95,7 @@ class Aligner:
         return max(fits, key=lambda fit: fit.total)
 
     def trace(self, track: Floats, fit: Fit) -> Alignment:
-        """Where the path of `fit` runs."""
+        """The shared passage, found anew at the key and pace of `fit`."""
         similarity, scale = self._similarity(fit.key, track.reshape(len(track), -1))
         rows = self._rows[fit.pace]
         table = np.zeros((len(rows) + 2, len(track) + 2), np.float32)

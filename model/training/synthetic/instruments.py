@@ -17,7 +17,7 @@ SAMPLED_PITCHES = np.arange(26, 95, 4)
 # Twice the output rate, so that linear interpolation is clean enough to transpose with.
 TONE_RATE = 2 * SAMPLE_RATE
 TONE_SECONDS = 2.0
-HIGHEST_HZ = 4600.0
+HIGHEST_HZ = 4600.0  # of any generated harmonic, so that none aliases
 BLOCK_SAMPLES = 64  # a fading note's level is set once per block
 
 

@@ -7,13 +7,13 @@ from scipy.ndimage import gaussian_filter1d
 
 from model.arrays import Floats, Ints, pitch_to_hz
 from model.training.synthetic.chance import wander
+from model.training.synthetic.instruments import HIGHEST_HZ
 from model.training.synthetic.song import LENGTH, PITCH, START
 from model.units import SAMPLE_RATE
 
 STEP_SAMPLES = 128  # pitch, level and vowel are set once per step
 STEP_SECONDS = STEP_SAMPLES / SAMPLE_RATE
 HARMONICS = 32
-HIGHEST_HZ = 4600.0
 # The first three formants of nine vowels and a nasal, in Hz.
 VOWELS = np.array(
     [
