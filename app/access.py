@@ -1,18 +1,21 @@
 """Who may call what."""
 
 import os
+import re
 import secrets
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, HTTPException, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 from filelock import FileLock
+from starlette.datastructures import Headers
 
+from app.refusals import ForeignError, UnauthorisedError
 from indexer.settings import Settings
+
+PUBLIC_PATHS = re.compile(r"/|/health|/page/[\w.-]+")
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +33,20 @@ class Access:
             api_key=key.get_secret_value().strip() if key else None,
             reading_is_open=key is None and is_loopback(host),
         )
+
+    def check_admin(self, headers: Headers) -> None:
+        if not _holds(headers, self.admin_token):
+            raise _unauthorised("the admin token")
+
+    def check_reader(self, path: str, headers: Headers) -> None:
+        if _holds(headers, self.admin_token) or _holds(headers, self.api_key):
+            return
+        if not self.reading_is_open:
+            if not PUBLIC_PATHS.fullmatch(path):
+                raise _unauthorised("the API key or the admin token")
+        # Otherwise any web page that the user opens could reach the service through their browser.
+        elif not all(map(is_loopback, _named_hosts(headers))):
+            raise ForeignError("without a key, only requests from and to localhost are answered")
 
 
 def token_path(settings: Settings) -> Path:
@@ -56,39 +73,20 @@ def _stored_token(settings: Settings) -> str:
     return token
 
 
-Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
-
-
-async def require_admin(request: Request, bearer: Bearer) -> None:
-    if not _holds(bearer, request.app.state.access.admin_token):
-        raise _unauthorised("the admin token")
-
-
-async def require_reader(request: Request, bearer: Bearer) -> None:
-    access: Access = request.app.state.access
-    if _holds(bearer, access.admin_token) or _holds(bearer, access.api_key):
-        return
-    if not access.reading_is_open:
-        raise _unauthorised("the API key or the admin token")
-    # Otherwise any web page that the user opens could reach the service through their browser.
-    if not all(map(is_loopback, _named_hosts(request))):
-        raise HTTPException(403, "without a key, only requests from and to localhost are answered")
-
-
-def _named_hosts(request: Request) -> list[str | None]:
-    urls = [f"//{request.headers.get('host', '')}", *request.headers.getlist("origin")]
+def _named_hosts(headers: Headers) -> list[str | None]:
+    urls = [f"//{headers.get('host', '')}", *headers.getlist("origin")]
     try:
         return [urlsplit(url).hostname for url in urls]
     except ValueError:
         return [None]
 
 
-def _holds(bearer: HTTPAuthorizationCredentials | None, secret: str | None) -> bool:
-    if not (bearer and secret):
+def _holds(headers: Headers, secret: str | None) -> bool:
+    scheme, token = get_authorization_scheme_param(headers.get("authorization"))
+    if not secret or scheme.lower() != "bearer":
         return False
-    return secrets.compare_digest(bearer.credentials.encode("latin-1"), secret.encode())
+    return secrets.compare_digest(token.encode("latin-1"), secret.encode())
 
 
-def _unauthorised(needed: str) -> HTTPException:
-    detail = f"send {needed} as 'Authorization: Bearer ...'"
-    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+def _unauthorised(needed: str) -> UnauthorisedError:
+    return UnauthorisedError(f"send {needed} as 'Authorization: Bearer ...'")

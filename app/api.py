@@ -1,82 +1,102 @@
 """Assemble the FastAPI application."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from importlib.metadata import version
+from pathlib import Path
 
-import anyio
 import numpy as np
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
 
 from app import schemas
 from app.access import Access
-from app.routes import admin, health, scans, search, tracks
+from app.capacity import Capacity
+from app.gate import Gate
+from app.metrics import Metrics
+from app.refusals import refusal
+from app.routes import admin, groups, health, labels, page, playback, scans, search, tracks
 from indexer.catalogue import Catalogue
 from indexer.comparison import compare
-from indexer.errors import ConflictError, NotFoundError, StorageError
 from indexer.jobs import Jobs
-from indexer.metadata import clean_text
 from model.audio import Audio
-from model.errors import AudioTooLongError, SamesongError
+from model.errors import SamesongError
 from model.processes import core_count
 from model.units import SAMPLE_RATE
 
-STATUS_OF = {NotFoundError: 404, ConflictError: 409, AudioTooLongError: 413}
+TENDING_SECONDS = 30
+WARM_UP_SECONDS = 50  # long enough to have its repeats blended
 
 log = logging.getLogger(__name__)
 
 
-def create_api(catalogue: Catalogue, host: str = "127.0.0.1") -> FastAPI:
-    """`host` is the address that it will listen on, which decides whether reading needs a key."""
+def create_api(
+    catalogue: Catalogue, host: str = "127.0.0.1", examples: dict[str, Path] | None = None
+) -> FastAPI:
+    """`host` is the address that it will listen on, which decides whether reading needs a key.
+
+    The page offers the `examples` to try, by name.
+    """
 
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         _warm_up(catalogue)
-        with closing(Jobs(catalogue.settings)) as api.state.jobs:
+        with closing(Jobs(catalogue.settings)) as api.state.jobs, _tending(catalogue):
             yield
 
+    settings = catalogue.settings
     api = FastAPI(
         title="samesong",
         summary="Find the versions of a song in a music catalogue.",
         version=version("samesong"),
         lifespan=lifespan,
-        max_body_size=catalogue.settings.max_upload_mb * 2**20,
-        responses={"4XX": {"model": schemas.Error}},
+        max_body_size=settings.max_upload_mb * 2**20,
+        responses={status: {"model": schemas.Error} for status in ("4XX", 503)},
         redoc_url=None,
     )
-    api.state.catalogue = catalogue
-    api.state.access = Access.configure(catalogue.settings, host)
-    api.state.cores = anyio.Semaphore(core_count())
-    for routes in (search, scans, tracks, admin, health):
+    state = api.state
+    state.catalogue, state.examples = catalogue, examples or {}
+    state.access = Access.configure(settings, host)
+    state.capacity = Capacity(core_count(), settings.max_waiting_requests, catalogue.stopwatch)
+    state.metrics = Metrics(catalogue, state.capacity)
+    for routes in (search, scans, tracks, playback, labels, groups, admin, health, page):
         api.include_router(routes.router)
-    api.get("/", include_in_schema=False)(lambda: RedirectResponse("docs"))
-    api.exception_handler(SamesongError)(_refuse)
-    api.exception_handler(StorageError)(_unavailable)
-    api.exception_handler(RequestValidationError)(_invalid)
+    api.exception_handler(RequestValidationError)(_refuse)
+    api.add_middleware(Gate, state.access, state.metrics, settings.max_upload_mb)
     return api
 
 
 def _warm_up(catalogue: Catalogue) -> None:
     """Load the index and compile the kernels, so that the first query is as quick as any."""
+    catalogue.decoders.start()
     model = catalogue.models.active()
-    noise = Audio(np.random.default_rng(0).random(5 * SAMPLE_RATE, np.float32), {}, "", [])
+    noise = Audio.of(np.random.default_rng(0).random(WARM_UP_SECONDS * SAMPLE_RATE, np.float32))
     compare(model.name, model.recogniser, noise, noise)
-    catalogue.save_index(model)
+    catalogue.indexes.current(model)
 
 
-async def _refuse(_: Request, error: SamesongError) -> JSONResponse:
-    return JSONResponse({"detail": clean_text(str(error))}, STATUS_OF.get(type(error), 422))
+@contextmanager
+def _tending(catalogue: Catalogue) -> Iterator[None]:
+    """Saving and rebuilding the index, and taking in a long indexer run, delay no query."""
+    stopping = threading.Event()
+
+    def tend() -> None:
+        while not stopping.wait(TENDING_SECONDS):
+            try:
+                model = catalogue.models.active()
+                catalogue.indexes.tend(model)
+                catalogue.indexes.current(model)
+            except (SamesongError, OSError) as error:
+                log.warning("the index could not be tended: %s", error)
+
+    threading.Thread(target=tend, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()
 
 
-async def _unavailable(_: Request, error: StorageError) -> JSONResponse:
-    log.error("%s", error)
-    detail = "the database cannot be used; the server's log has the cause"
-    return JSONResponse({"detail": detail}, 503, {"Retry-After": "5"})
-
-
-async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-    causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-    return await _refuse(request, SamesongError("; ".join(causes)))
+async def _refuse(_: Request, error: Exception) -> Response:
+    return refusal(error)

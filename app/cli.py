@@ -1,6 +1,6 @@
 """The `samesong` command."""
 
-from app.commands import demo, evaluate, export, models, search, serve, train
+from app.commands import catalogue, demo, evaluate, export, models, search, serve, train
 from indexer.command import index
 from indexer.terminal import make_cli, run
 
@@ -11,8 +11,10 @@ for command in (
     search.identify,
     search.compare,
     search.scan,
+    catalogue.groups,
     serve.serve,
     serve.worker,
+    catalogue.check,
     evaluate.evaluate,
     export.embed,
     export.mirex,

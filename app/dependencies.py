@@ -1,14 +1,18 @@
-"""What the routes are handed."""
+"""What the routes are handed, and what they demand."""
 
-from collections.abc import AsyncIterator
-from typing import Annotated
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import nullcontext
+from typing import Annotated, Any
 
-from fastapi import Depends, Request, UploadFile
+from fastapi import Depends, File, Query, Request, Response, UploadFile
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 
 from indexer.catalogue import Catalogue
 from indexer.jobs import Jobs
 from indexer.metadata import clean_text
-from model.audio import Audio, decode
+from indexer.tracks import LARGEST_ID
+from model.audio import Audio
 from model.errors import naming
 
 
@@ -21,20 +25,45 @@ async def _jobs(request: Request) -> Jobs:
 
 
 async def _core(request: Request) -> AsyncIterator[None]:
-    """Heavy requests wait here for a core, where they hold no thread that a light one needs."""
-    async with request.app.state.cores:
+    async with request.app.state.capacity.core():
         yield
 
 
 OpenCatalogue = Annotated[Catalogue, Depends(_catalogue)]
 JobQueue = Annotated[Jobs, Depends(_jobs)]
+Media = Annotated[UploadFile, File(description="An audio or video file, in any common format.")]
+Offset = Annotated[int, Query(ge=0, le=LARGEST_ID, description="Items to skip.")]
+WithPath = Annotated[bool, Query(alias="path", description="Add each alignment's `path`.")]
+
 HEAVY = Depends(_core, scope="function")
+# These two describe the routes. `Gate` checks the first, and `GuardedRoute` the second.
+READER = Depends(HTTPBearer(scheme_name="API key or admin token", auto_error=False))
+ADMIN = Depends(HTTPBearer(scheme_name="Admin token", auto_error=False))
+
+
+class GuardedRoute(APIRoute):
+    """FastAPI reads a whole upload before it runs a dependency. These checks come first."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            state = request.app.state
+            if ADMIN in self.dependencies:
+                state.access.check_admin(request.headers)
+            with state.capacity.admission() if HEAVY in self.dependencies else nullcontext():
+                return await handle(request)
+
+        return guarded
 
 
 def upload_name(upload: UploadFile) -> str:
     return clean_text(upload.filename) or "upload"
 
 
-def decode_upload(catalogue: Catalogue, upload: UploadFile) -> Audio:
-    with naming(upload_name(upload)):
-        return decode(upload.file, catalogue.settings.max_duration_seconds)
+def decode_upload(
+    catalogue: Catalogue, upload: UploadFile, max_seconds: float | None = None
+) -> Audio:
+    with naming(upload_name(upload)), catalogue.stopwatch("decode"):
+        limit = max_seconds or catalogue.settings.max_duration_seconds
+        return catalogue.decoders.decode(upload.file, limit)

@@ -64,10 +64,10 @@ def _cells(verdict: schemas.Verdict) -> list[str]:
         f"{min(verdict.confidence or 0, 0.99):.0%}",
         f"{found.key_shift_semitones:+d}",
         f"{found.tempo_ratio:.2f}",
-        f"{_clock(found.query_start_seconds)}-{_clock(found.query_end_seconds)}",
-        f"{_clock(found.track_start_seconds)}-{_clock(found.track_end_seconds)}",
+        f"{clock(found.query_start_seconds)}-{clock(found.query_end_seconds)}",
+        f"{clock(found.track_start_seconds)}-{clock(found.track_end_seconds)}",
     ]
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     return "{}:{:02}".format(*divmod(round(seconds), 60))

@@ -7,11 +7,21 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from indexer.comparison import Comparison
+from indexer.metadata import FIELDS
 from indexer.search import Answer
 from indexer.tables import Model
+from model import matching
+
+
+def told(description: str, example: object, **options: Any) -> Any:
+    return Field(description=description, examples=[example], **options)
+
 
 Seconds = Annotated[float, AfterValidator(lambda value: round(value, 2))]
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Ratio = Annotated[float, AfterValidator(lambda value: round(value, 3))]
+ModelName = Annotated[str, told("The model's name.", "bundled-1a2b3c4d")]
+Warnings = Annotated[list[str], told("Damage that was passed over while decoding.", [])]
+Total = Annotated[int, told("How many there are on all pages.", 4120)]
 
 
 class Body(BaseModel):
@@ -19,119 +29,163 @@ class Body(BaseModel):
 
 
 class Error(Body):
-    detail: str = Field(description="The cause, in one line.")
+    detail: str = told("The cause, in one line.", "a.mp3: the file is empty")
 
 
 class Track(Body):
-    id: int
-    external_id: str | None
-    title: str | None
-    artist: str | None
-    album: str | None
-    year: int | None
-    isrc: str | None
-    work_id: str | None
-    filename: str = Field(description="The file's base name.")
-    duration_seconds: Seconds
+    id: int = told("Never used for another track.", 17)
+    external_id: str | None = told(*FIELDS["external_id"])
+    title: str | None = told(*FIELDS["title"])
+    artist: str | None = told(*FIELDS["artist"])
+    album: str | None = told(*FIELDS["album"])
+    year: int | None = told(*FIELDS["year"])
+    isrc: str | None = told(*FIELDS["isrc"])
+    work_id: str | None = told(*FIELDS["work_id"])
+    filename: str = told("The file's base name.", "01.flac")
+    duration_seconds: Seconds = told("The length of its sound.", 201.4)
+
+
+class AddedTrack(Track):
+    warnings: Warnings
 
 
 class TrackPage(Body):
-    items: list[Track]
-    total: int = Field(description="How many tracks there are on all pages.")
+    items: list[Track] = Field(description="By id.")
+    total: Total
 
 
 class Alignment(Body):
-    query_start_seconds: Seconds
-    query_end_seconds: Seconds
-    track_start_seconds: Seconds
-    track_end_seconds: Seconds
-    key_shift_semitones: int = Field(description="From -5 to 6; positive if the query is higher.")
-    tempo_ratio: Annotated[float, AfterValidator(lambda value: round(value, 3))] = Field(
-        description="Above 1 if the query is faster."
+    query_start_seconds: Seconds = told("Where the shared passage starts in the query.", 2.3)
+    query_end_seconds: Seconds = told("Where it ends in the query.", 30.1)
+    track_start_seconds: Seconds = told("Where it starts in the track.", 64.0)
+    track_end_seconds: Seconds = told("Where it ends in the track.", 94.6)
+    key_shift_semitones: int = told("From -5 to 6; positive if the query is higher.", -2)
+    tempo_ratio: Ratio = told("Above 1 if the query is faster.", 1.1)
+    path: list[tuple[Seconds, Seconds]] | None = told(
+        "Only with `?path=true`: moments that correspond, as seconds of the query and the track.",
+        [[2.3, 64.0], [4.2, 66.1], [30.1, 94.6]],
+        default=None,
+        exclude_if=lambda path: path is None,
     )
 
 
 class Verdict(Body):
-    score: float = Field(description="Orders the candidates of one answer; higher is better.")
-    confidence: float | None = Field(
-        description="The probability that this is a version of the query. Null if not aligned."
+    score: float = told("Orders the candidates of one answer; higher is better.", 0.68)
+    confidence: float | None = told(
+        "The probability that this is a version of the query. Null if not aligned.", 0.99
     )
-    is_match: bool
-    relation: Literal["same_recording", "version"] | None = Field(description="Null if no match.")
-    alignment: Alignment | None
+    is_match: bool = told("Whether the confidence is high enough to rely on.", True)
+    relation: Literal["same_recording", "version"] | None = told("Null if no match.", "version")
+    alignment: Alignment | None = Field(description="The best shared passage. Null if not aligned.")
+
+
+def _fields(verdict: matching.Verdict, with_path: bool) -> dict[str, Any]:
+    fields = asdict(verdict)
+    if found := verdict.alignment:
+        fields["alignment"]["path"] = found.points().tolist() if with_path else None
+    return fields
 
 
 class Candidate(Verdict):
-    track: Track
+    track: Track = Field(description="The track in the catalogue.")
 
     @classmethod
-    def all_of(cls, answer: Answer) -> list[Self]:
+    def all_of(cls, answer: Answer, with_path: bool) -> list[Self]:
         return [
-            cls(track=Track.model_validate(candidate.track), **asdict(candidate.verdict))
-            for candidate in answer.candidates
+            cls(track=Track.model_validate(found.track), **_fields(found.verdict, with_path))
+            for found in answer.candidates
         ]
 
 
 class Recording(Body):
-    duration_seconds: Seconds
-    warnings: list[str] = Field(description="Damage that was passed over while decoding.")
+    duration_seconds: Seconds = told("The length of the sound that was decoded.", 31.2)
+    warnings: Warnings
+
+
+Query = Annotated[Recording, Field(description="What was asked about.")]
 
 
 class Identification(Body):
-    model: str
-    query: Recording
-    matched: bool = Field(description="Whether any candidate is a match.")
-    candidates: list[Candidate]
+    model: ModelName
+    query: Query
+    matched: bool = told("Whether any candidate is a match.", True)
+    candidates: list[Candidate] = Field(description="The best first.")
 
     @classmethod
-    def of(cls, answer: Answer) -> Self:
+    def of(cls, answer: Answer, with_path: bool = False) -> Self:
         return cls(
             model=answer.model,
             query=Recording.model_validate(answer),
             matched=any(candidate.verdict.is_match for candidate in answer.candidates),
-            candidates=Candidate.all_of(answer),
+            candidates=Candidate.all_of(answer, with_path),
         )
 
 
 class Timeline(Body):
-    model: str
-    query: Recording
+    model: ModelName
+    query: Query
     matches: list[Candidate] = Field(description="In time order, without overlaps.")
 
     @classmethod
-    def of(cls, answer: Answer) -> Self:
+    def of(cls, answer: Answer, with_path: bool = False) -> Self:
         query = Recording.model_validate(answer)
-        return cls(model=answer.model, query=query, matches=Candidate.all_of(answer))
+        return cls(model=answer.model, query=query, matches=Candidate.all_of(answer, with_path))
 
 
 class PairVerdict(Verdict):
-    """The first recording is the query, and the second the track."""
-
-    model: str
-    query: Recording
-    track: Recording
+    model: ModelName
+    query: Recording = Field(description="The first recording.")
+    track: Recording = Field(description="The second recording.")
 
     @classmethod
-    def of(cls, comparison: Comparison) -> Self:
+    def of(cls, comparison: Comparison, with_path: bool = False) -> Self:
         return cls(
             model=comparison.model,
             query=Recording.model_validate(comparison.query),
             track=Recording.model_validate(comparison.track),
-            **asdict(comparison.verdict),
+            **_fields(comparison.verdict, with_path),
         )
 
 
+class Label(Body):
+    same_work: bool = told("Whether the two tracks are versions of one work.", True)
+
+
+class LabelledTrack(Label):
+    track: Track = Field(description="The other track.")
+
+
+class LabelList(Body):
+    items: list[LabelledTrack] = Field(description="By the other track's id.")
+
+
+class Member(Body):
+    track: Track = Field(description="A track of the group.")
+    duplicate_of: int | None = told("The id of an earlier track of the same recording.", 17)
+    confidence: float | None = told("Of its best match in the group; null if only a label.", 0.99)
+
+
+class Group(Body):
+    group: int = told("The lowest track id that the group had when it was made.", 17)
+    members: list[Member] = Field(description="By id.")
+
+
+class GroupPage(Body):
+    items: list[Group] = Field(description="By number.")
+    total: Total
+
+
 class Health(Body):
-    status: Literal["ok"]
-    model: str
-    tracks: int
+    status: Literal["ok"] = told("Anything else is a 503.", "ok")
+    model: ModelName
+    tracks: int = told("How many the catalogue holds.", 4120)
 
 
 class ModelSummary(Body):
-    name: str
-    architecture: str = Field(description="`segments` or `vinet`.")
-    created_at: datetime
-    active: bool
+    name: ModelName
+    architecture: str = told("`segments` or `vinet`.", "segments")
+    created_at: datetime = told("When it was added.", "2027-01-02T12:00:00Z")
+    active: bool = told("Whether it answers the queries.", True)
 
     @classmethod
     def of(cls, model: Model, active: bool) -> Self:
@@ -144,47 +198,49 @@ class ModelSummary(Body):
 
 
 class ModelList(Body):
-    items: list[ModelSummary]
+    items: list[ModelSummary] = Field(description="The oldest first.")
 
 
 class Progress(Body):
-    stage: str
-    done: int
-    total: int
+    stage: str = told("What is being done.", "training")
+    done: int = told("Steps of this stage that are done.", 12)
+    total: int = told("Steps of this stage in all.", 40)
 
 
 class Epoch(Body):
-    epoch: int
-    loss: float
-    map: float | None = Field(description="On the validation works.")
+    epoch: int = told("From 1.", 1)
+    loss: float = told("The mean triplet loss.", 0.21)
+    map: float | None = told("Mean average precision on the validation works.", 0.82)
 
 
-class Job(Body):
-    id: str
-    kind: str = Field(description="`retrain`, `activate` or `scan`.")
-    status: Status
-    created_at: datetime
-    request: dict[str, Any]
-    progress: Progress | None
-    epochs: list[Epoch]
-    result: dict[str, Any] | None = Field(
-        description="After retraining: `model`, `promoted`, `map`, `previous_model`,"
-        " `previous_map`, and how many `works` and `tracks` were used."
+class Task(Body):
+    id: str = told("For polling.", "0b9c1a52-6f0e-4c57-9d5e-3f1d2c7a8e44")
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"] = told(
+        "The last three are final.", "running"
     )
-    error: str | None
+    progress: Progress | None = Field(description="Null until it has begun.")
+    error: str | None = told("Why it failed.", "training diverged: try a lower learning rate")
+
+
+class Job(Task):
+    kind: str = told("`retrain`, `activate`, `groups` or `scan`.", "retrain")
+    created_at: datetime = told("When it was submitted.", "2027-01-02T12:00:00Z")
+    request: dict[str, Any] = told("What was asked for.", {"epochs": 2})
+    epochs: list[Epoch] = Field(description="Of retraining, so far.")
+    result: dict[str, Any] | None = told(
+        "After retraining: `model`, `promoted`, `map`, `previous_model`, `previous_map`, and how"
+        " many `works` and `tracks` were used. After grouping: `tracks`, `groups`, `duplicates`.",
+        {"tracks": 4120, "groups": 310, "duplicates": 42},
+    )
 
 
 class JobList(Body):
-    items: list[Job]
+    items: list[Job] = Field(description="The newest first.")
 
 
-class Scan(Body):
-    """The last three fields are those of a timeline, and null until the scan has succeeded."""
-
-    id: str
-    status: Status
-    progress: Progress | None
-    error: str | None
-    model: str | None = None
-    query: Recording | None = None
-    matches: list[Candidate] | None = None
+class Scan(Task):
+    model: str | None = told(
+        "The model's name, once it has succeeded.", "bundled-1a2b3c4d", default=None
+    )
+    query: Recording | None = Field(None, description="What was scanned, once it has succeeded.")
+    matches: list[Candidate] | None = Field(None, description="Then too: in time order.")

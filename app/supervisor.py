@@ -1,14 +1,17 @@
 """Keep a worker process running beside the server."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from app.logs import log_as_json
 from indexer.settings import Settings
-from indexer.terminal import tell
 from model.processes import follow_parent, spawning
 
 CHECK_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -23,7 +26,7 @@ def supervised_worker(settings: Settings) -> Iterator[None]:
             while not stopping.wait(CHECK_SECONDS) and worker.is_alive():
                 pass
             if not stopping.is_set():
-                tell(f"the worker ended with status {worker.exitcode}; starting another")
+                log.warning("the worker ended with status %s; starting another", worker.exitcode)
             worker.kill()
             worker.join()
 
@@ -40,4 +43,5 @@ def _work(settings: Settings) -> None:
     follow_parent()
     from indexer.worker import work
 
+    log_as_json()
     work(settings)

@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
 from indexer.database import read_state
-from indexer.embeddings import embedding_row
+from indexer.embeddings import embedding_row, read_cqt
 from indexer.errors import ConflictError
 from indexer.registry import LoadedModel
-from indexer.tables import Embedding, Spectrum, Track
+from indexer.tables import Embedding, Track
+from model.arrays import Floats
 from model.batching import in_batches
 from model.progress import Progress, Report, quietly
-from model.spectrum import COLUMN, unpack
 
 ROWS_PER_DELETE = 500
 
@@ -26,9 +26,12 @@ def activate(
     With `replacing`, the switch is made only if that model is still the active one.
     """
     model = catalogue.models.named(name)
+    unreadable: set[int] = set()
     while True:
-        _embed_missing(catalogue, model, report)
-        catalogue.save_index(model)
+        before, unreadable = unreadable, embed_missing(catalogue, model, report)
+        if lasting := before & unreadable:
+            raise ConflictError(f"track {min(lasting)} has damaged features; run `samesong check`")
+        catalogue.indexes.tend(model, report)
         with catalogue.database.writing() as session:
             state = read_state(session)
             previous = state.active_model_id
@@ -58,28 +61,31 @@ def _lacking(model_id: int) -> Select[int, str]:
     return select(Track.id, Track.audio_digest).where(~embedded)
 
 
-def _embed_missing(catalogue: Catalogue, model: LoadedModel, report: Report) -> None:
+def embed_missing(catalogue: Catalogue, model: LoadedModel, report: Report) -> set[int]:
+    """Returns the tracks whose features could not be read."""
+    unreadable = set()
     with catalogue.database.reading() as session:
         digests = {row.id: row.audio_digest for row in session.execute(_lacking(model.id))}
 
-    def spectra() -> Iterator[Spectrum]:
+    def spectra() -> Iterator[tuple[int, Floats]]:
         for done, track_id in enumerate(digests, 1):
             report(Progress("re-embedding", done, len(digests)))
             with catalogue.database.reading() as session:
-                spectrum = session.get(Spectrum, track_id)
-            if spectrum:
-                yield spectrum
+                cqt = read_cqt(session, track_id)
+            if cqt is None:
+                unreadable.add(track_id)
+            else:
+                yield track_id, cqt
 
-    for batch in in_batches(
-        spectra(), lambda s: len(s.columns) // COLUMN.itemsize, catalogue.device
-    ):
-        analyses = model.recogniser.analyse([unpack(spectrum.columns) for spectrum in batch])
-        results = dict(zip((spectrum.track_id for spectrum in batch), analyses, strict=True))
+    for batch in in_batches(spectra(), lambda item: len(item[1]), catalogue.device):
+        track_ids, cqts = zip(*batch, strict=True)
+        results = dict(zip(track_ids, model.recogniser.analyse(cqts), strict=True))
         with catalogue.database.writing() as session:
             # Meanwhile a track may have been deleted, or given other audio.
             for row in session.execute(_lacking(model.id).where(Track.id.in_(results))).all():
                 if row.audio_digest == digests[row.id]:
                     session.add(embedding_row(row.id, model.id, results[row.id]))
+    return unreadable
 
 
 def _drop_others(catalogue: Catalogue, kept: set[int]) -> None:

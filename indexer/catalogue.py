@@ -1,14 +1,12 @@
-"""An open catalogue: its database, its models and the active model's vector index."""
-
-import threading
-
-from sqlalchemy.orm import Session
+"""An open catalogue: its database, its models, their vector indexes, and decoders."""
 
 from indexer.database import Database
-from indexer.registry import BUNDLED, LoadedModel, Registry, bundled_name
+from indexer.index_keeper import IndexKeeper
+from indexer.registry import BUNDLED, Registry, bundled_name
 from indexer.settings import Settings
-from indexer.vectors import VectorIndex
+from indexer.stopwatch import Stopwatch
 from model.checkpoints import load_bundled
+from model.decoders import Decoders
 from model.device import choose_device
 from model.recogniser import Recogniser
 
@@ -19,25 +17,12 @@ class Catalogue:
         self.device = choose_device(settings.device)
         self.database = Database(settings)
         self.models = Registry(self.database, self.device)
-        self._index: VectorIndex | None = None
-        self._lock = threading.Lock()
-
-    def index(self, model: LoadedModel, session: Session) -> VectorIndex:
-        """That model's index, with everything that any process has stored until now."""
-        with self._lock:
-            if self._index is None or self._index.model.id != model.id:
-                self._index = VectorIndex(self.settings.index_path(model.id), model, session)
-            index = self._index
-        index.catch_up(session)
-        return index
-
-    def save_index(self, model: LoadedModel | None = None) -> None:
-        """Spare the next process from rebuilding it."""
-        model = model or self.models.active()
-        with self.database.reading() as session:
-            self.index(model, session).save(session)
+        self.indexes = IndexKeeper(settings, self.database)
+        self.decoders = Decoders()
+        self.stopwatch = Stopwatch()
 
     def close(self) -> None:
+        self.decoders.close()
         self.database.engine.dispose()
 
 

@@ -1,5 +1,6 @@
 """The command behind `python -m indexer` and `samesong index`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,13 @@ def index(
     prune: Annotated[
         bool, typer.Option("--prune", help="Remove tracks whose files under a PATH are gone.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Decode and embed on this Ray cluster, which sees the files at the same paths.",
+        ),
+    ] = None,
 ) -> None:
     """Add music to the catalogue. Unchanged files are skipped, so it is safe to run again."""
     from indexer.discovery import discover
@@ -49,14 +57,16 @@ def index(
         raise SamesongError("found no audio files; nothing was changed")
 
     from indexer.catalogue import Catalogue
-    from indexer.ingest import ingest
+    from indexer.cluster import connect
+    from indexer.ingest import decode_here, ingest
     from indexer.prune import prune as prune_folders
     from model.device import use_threads
 
     use_threads(core_count() // 3)  # decoding takes the rest
     catalogue = Catalogue(settings)
-    with showing_progress() as report:
-        summary = ingest(catalogue, found.labels, report)
+    reader = connect(ray) if ray else nullcontext(decode_here)
+    with reader as read, showing_progress() as report:
+        summary = ingest(catalogue, found.labels, report, read)
     failures = found.problems + summary.failures
     for kind, problems in (("warning", summary.warnings), ("failed", failures)):
         for problem in problems:

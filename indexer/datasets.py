@@ -2,25 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import torch
-from sqlalchemy import select
 
 from indexer.database import Database
 from indexer.discovery import SUFFIXES, Problem, discover
-from indexer.tables import Spectrum, Track
-from model.audio import SHORTEST_SECONDS
-from model.cqt import pooled_cqt
+from indexer.embeddings import read_cqt
+from indexer.labels import works_of_tracks
 from model.decoders import decode_all
 from model.errors import AudioError, SamesongError
 from model.features import Example
 from model.files import read_text
 from model.progress import Progress, Report
-from model.spectrum import COLUMN, Packed, pack
+from model.sound import SHORTEST_SECONDS
+from model.spectrum import Packed, pack
 from model.units import BINS, COLUMN_SECONDS, HOPS_PER_COLUMN
 
 FEATURE_SUFFIX = ".mm"  # the authors' features: raw float16 (hops, 84)
@@ -32,9 +30,7 @@ class Dataset:
     missing: int = 0  # tracks that a list names and the download lacks
     problems: list[Problem] = field(default_factory=list)
 
-    def examples(
-        self, device: torch.device, max_seconds: float, report: Report
-    ) -> Iterator[Example]:
+    def examples(self, max_seconds: float, report: Report) -> Iterator[Example]:
         """The tracks that can be read. The others are added to `problems`."""
         decoded = decode_all([p for p in self.works if p.suffix != FEATURE_SUFFIX], max_seconds)
         for done, (path, work) in enumerate(self.works.items(), 1):
@@ -44,7 +40,7 @@ class Dataset:
                 elif isinstance(audio := next(decoded), AudioError):
                     raise audio
                 else:
-                    yield work, pack(pooled_cqt(audio.samples, device))
+                    yield work, pack(audio.cqt)
             except AudioError as error:
                 self.problems.append(Problem(path, str(error)))
             report(Progress("reading", done, len(self.works)))
@@ -75,20 +71,19 @@ def read_dataset(path: Path, files: Path | None = None) -> Dataset:
     return Dataset({file: work for file, work in located if file}, missing, found.problems)
 
 
-def labelled_works(database: Database) -> list[str | None]:
-    """The work of every track that has one."""
+def labelled_works(database: Database, seen: Collection[str]) -> dict[int, str]:
     with database.reading() as session:
-        return list(session.scalars(select(Track.work_id).where(Track.work_id.is_not(None))))
+        return works_of_tracks(session, seen)
 
 
-def catalogue_examples(database: Database, report: Report) -> Iterator[Example]:
+def catalogue_examples(
+    database: Database, works: dict[int, str], report: Report
+) -> Iterator[Example]:
     with database.reading() as session:
-        labelled = select(Track.id, Track.work_id).where(Track.work_id.is_not(None))
-        tracks = session.execute(labelled.order_by(Track.id)).all()
-        for done, (track_id, work) in enumerate(tracks, 1):
-            if columns := session.scalar(select(Spectrum.columns).filter_by(track_id=track_id)):
-                yield work, np.frombuffer(columns, COLUMN)
-            report(Progress("reading", done, len(tracks)))
+        for done, (track_id, work) in enumerate(works.items(), 1):
+            if (cqt := read_cqt(session, track_id)) is not None:
+                yield work, pack(cqt)
+            report(Progress("reading", done, len(works)))
 
 
 def _one_per_track(files: list[Path]) -> list[Path]:

@@ -1,13 +1,18 @@
 """Analyses and pooled CQTs, to and from their rows."""
 
+import struct
+
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from indexer.errors import NotFoundError
+from indexer.registry import LoadedModel
 from indexer.tables import Embedding, Spectrum
 from model.arrays import Floats
+from model.outline import Outline
 from model.recogniser import Analysis
-from model.spectrum import unpack
+from model.spectrum import COLUMN, unpack
+from model.units import COLUMNS_PER_FRAME
 
 
 def embedding_row(track_id: int, model_id: int, analysis: Analysis) -> Embedding:
@@ -21,7 +26,19 @@ def unpack_vectors(packed: bytes, dimensions: int) -> Floats:
     return np.frombuffer(packed, "<f2").reshape(-1, dimensions)
 
 
-def read_cqt(session: Session, track_id: int) -> Floats:
-    if not (spectrum := session.get(Spectrum, track_id)):
-        raise NotFoundError(f"there is no track {track_id}")
-    return unpack(spectrum.columns)
+def is_sound_row(row: Embedding, model: LoadedModel, columns: int) -> bool:
+    """Whether it could be that model's analysis of so many columns."""
+    try:
+        vectors = unpack_vectors(row.vectors, model.recogniser.embedder.dimensions)
+        outline = Outline.unpack(row.outline)
+    except (ValueError, struct.error):
+        return False
+    shape = (columns // COLUMNS_PER_FRAME, 12, model.recogniser.encoder.depth)
+    fits = outline.frames.shape == shape and 0 < outline.background < np.inf
+    return fits and len(vectors) > 0 and bool(abs(vectors).max() <= 1)
+
+
+def read_cqt(session: Session, track_id: int) -> Floats | None:
+    """None if the track is gone, or its features are damaged."""
+    columns = session.scalar(select(Spectrum.columns).filter_by(track_id=track_id))
+    return unpack(columns) if columns and not len(columns) % COLUMN.itemsize else None

@@ -11,3 +11,11 @@ class ConflictError(SamesongError):
 
 class StorageError(SamesongError):
     """The database or the data folder cannot be used."""
+
+
+class GoneError(SamesongError):
+    """A track's audio file is no longer there."""
+
+
+class BusyError(SamesongError):
+    """Too much work is waiting. The same request may succeed later."""

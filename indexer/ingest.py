@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from indexer.catalogue import Catalogue
 from indexer.discovery import Problem
 from indexer.store import Arrival, Location, arrival, new_labels, relabel, store
 from indexer.tables import File
+from model.audio import Audio
 from model.batching import in_batches
 from model.decoders import decode_all
 from model.errors import AudioError
@@ -22,6 +23,8 @@ from model.progress import Progress, Report, quietly
 PATHS_PER_LOOKUP = 2000
 
 Labels = dict[Path, dict[str, Any]]
+# Gives one result for each file, in order.
+Reader = Callable[[Catalogue, list[Location], Labels], Iterator[Arrival | Problem]]
 
 
 @dataclass
@@ -31,14 +34,42 @@ class Summary:
     warnings: list[Problem] = field(default_factory=list)
 
 
-def ingest(catalogue: Catalogue, labels: Labels, report: Report = quietly) -> Summary:
+def decode_here(
+    catalogue: Catalogue, places: list[Location], labels: Labels
+) -> Iterator[Arrival | Problem]:
+    results = decode_all([place.path for place in places], catalogue.settings.max_duration_seconds)
+    for place, audio in zip(places, results, strict=True):
+        yield from_file(place, labels[place.path], audio)
+
+
+def from_file(
+    place: Location, labels: dict[str, Any], audio: Audio | AudioError
+) -> Arrival | Problem:
+    if isinstance(audio, AudioError):
+        return Problem(place.path, str(audio))
+    return arrival(audio, place.path.name, labels, place)
+
+
+def ingest(
+    catalogue: Catalogue, labels: Labels, report: Report = quietly, read: Reader = decode_here
+) -> Summary:
     """Index what is new or changed. Every batch is committed, so a stopped run loses nothing."""
     summary = Summary()
     pending = _pending(catalogue, labels, summary)
-    arrivals = _decode(catalogue, pending, labels, summary, report)
-    for batch in in_batches(arrivals, lambda item: len(item.cqt), catalogue.device):
+
+    def arrivals() -> Iterator[Arrival]:
+        results = zip(pending, read(catalogue, pending, labels), strict=True)
+        for done, (place, result) in enumerate(results, 1):
+            if isinstance(result, Problem):
+                summary.failures.append(result)
+            else:
+                summary.warnings += [Problem(place.path, warning) for warning in result.warnings]
+                yield result
+            report(Progress("indexing", done, len(pending)))
+
+    for batch in in_batches(arrivals(), lambda item: len(item.cqt), catalogue.device):
         summary.counts.update(outcome for _, outcome in store(catalogue, batch))
-    catalogue.save_index()
+    catalogue.indexes.tend(catalogue.models.active(), report)
     return summary
 
 
@@ -88,16 +119,3 @@ def _relabel(catalogue: Catalogue, labels: dict[bytes, dict[str, Any]]) -> None:
         with catalogue.database.writing() as session:
             for file in session.scalars(select(File).where(File.path.in_(labels))).all():
                 relabel(session, file, labels[file.path])
-
-
-def _decode(
-    catalogue: Catalogue, places: list[Location], labels: Labels, summary: Summary, report: Report
-) -> Iterator[Arrival]:
-    results = decode_all([place.path for place in places], catalogue.settings.max_duration_seconds)
-    for done, (place, audio) in enumerate(zip(places, results, strict=True), 1):
-        if isinstance(audio, AudioError):
-            summary.failures.append(Problem(place.path, str(audio)))
-        else:
-            summary.warnings += [Problem(place.path, warning) for warning in audio.warnings]
-            yield arrival(catalogue, audio, place.path.name, labels[place.path], place)
-        report(Progress("indexing", done, len(places)))

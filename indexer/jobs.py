@@ -9,16 +9,16 @@ from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowStatus
 from filelock import FileLock
 
 from indexer.database import database_url
-from indexer.errors import ConflictError, NotFoundError
+from indexer.errors import BusyError, ConflictError, NotFoundError
 from indexer.settings import Settings
 
 # Each queue runs one job at a time on a worker. A scan does not wait for hours of training.
-QUEUES = {"retrain": "models", "activate": "models", "scan": "scans"}
+QUEUES = {"retrain": "models", "activate": "models", "groups": "models", "scan": "scans"}
 PROGRESS_EVENT = "progress"
 # A worker takes only jobs of its own version. Change it when a workflow's steps change.
 WORKFLOW_VERSION = "1"
 
-Kind = Literal["retrain", "activate", "scan"]
+Kind = Literal["retrain", "activate", "groups", "scan"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 STATUSES: dict[str, Status] = {
     "ENQUEUED": "queued",
@@ -51,6 +51,7 @@ def jobs_url(settings: Settings) -> str:
 
 class Jobs:
     def __init__(self, settings: Settings) -> None:
+        self._most_waiting = settings.max_waiting_jobs
         with FileLock(settings.data_dir / "migration.lock"):
             DBOS.migrate(jobs_url(settings))
         self._client = DBOSClient(
@@ -58,6 +59,7 @@ class Jobs:
         )
 
     def submit(self, kind: Kind, request: dict[str, Any], job_id: str | None = None) -> Job:
+        self.check_room()
         options: EnqueueOptions = {
             "workflow_name": kind,
             "workflow_id": job_id or str(uuid.uuid4()),
@@ -67,6 +69,14 @@ class Jobs:
         self._client.enqueue(options, request)
         return self.get(options["workflow_id"])
 
+    def unfinished(self) -> int:
+        waiting = ["ENQUEUED", "PENDING"]
+        return len(self._client.list_workflows(status=waiting, load_input=False, load_output=False))
+
+    def check_room(self) -> None:
+        if self.unfinished() >= self._most_waiting:
+            raise BusyError(f"the server is busy: {self._most_waiting} jobs are waiting")
+
     def get(self, job_id: str) -> Job:
         if not job_id.isprintable() or not (
             found := self._client.list_workflows(workflow_ids=[job_id])
@@ -74,10 +84,9 @@ class Jobs:
             raise NotFoundError(f"there is no job {job_id!r}")
         return self._job(found[0])
 
-    def latest(self, limit: int) -> list[Job]:
-        return [
-            self._job(found) for found in self._client.list_workflows(limit=limit, sort_desc=True)
-        ]
+    def latest(self, limit: int, kinds: list[Kind] | None = None) -> list[Job]:
+        found = self._client.list_workflows(name=list(kinds or QUEUES), limit=limit, sort_desc=True)
+        return list(map(self._job, found))
 
     def cancel(self, job_id: str) -> Job:
         status = self.get(job_id).status

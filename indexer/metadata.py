@@ -30,16 +30,33 @@ def clean_text(value: Any) -> Any:
 Text = Annotated[Annotated[str, Field(max_length=MAX_TEXT)] | None, BeforeValidator(clean_text)]
 
 
+# What each field means, with an example.
+FIELDS: dict[str, tuple[str, object]] = {
+    "external_id": ("Your own id for the track.", "000123"),
+    "title": ("From the tags, or else the file's name.", "First Light"),
+    "artist": ("Who performs it.", "Studio band"),
+    "album": ("The release that it is on.", "One"),
+    "year": ("The year of that release.", 1999),
+    "isrc": ("Its International Standard Recording Code.", "ZZXXX9900001"),
+    "work_id": ("Tracks with the same value are versions of one work.", "W-17"),
+}
+
+
+def _optional(name: str) -> Any:
+    description, example = FIELDS[name]
+    return Field(None, description=description, examples=[example])
+
+
 class Metadata(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    external_id: Text = Field(None, description="Your own id for the track.")
-    title: Text = None
-    artist: Text = None
-    album: Text = None
-    year: Annotated[int, Field(ge=1000, le=2999)] | None = None
-    isrc: Text = None
-    work_id: Text = Field(None, description="Tracks with the same value are versions of one work.")
+    external_id: Text = _optional("external_id")
+    title: Text = _optional("title")
+    artist: Text = _optional("artist")
+    album: Text = _optional("album")
+    year: Annotated[int, Field(ge=1000, le=2999)] | None = _optional("year")
+    isrc: Text = _optional("isrc")
+    work_id: Text = _optional("work_id")
 
 
 def from_tags(tags: dict[str, str], filename: str) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def write_matrix(
     lists: Lists,
     features: Features,
     recogniser: Recogniser,
-    rerank: int,
+    rerank: int | None,
     report: Report,
 ) -> None:
     numbers = {name: number for number, name in enumerate(features.work_names)}

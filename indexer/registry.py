@@ -32,7 +32,7 @@ class LoadedModel:
 
 @cache
 def bundled_name() -> str:
-    return f"{BUNDLED}-{_digest(checkpoints.BUNDLED_WEIGHTS.read_bytes())[:8]}"
+    return f"{BUNDLED}-{digest_of(checkpoints.BUNDLED_WEIGHTS.read_bytes())[:8]}"
 
 
 class Registry:
@@ -73,7 +73,7 @@ class Registry:
             name=name,
             architecture=checkpoints.architecture(checkpoints.load(weights)),
             created_at=datetime.now(UTC),
-            digest=_digest(weights),
+            digest=digest_of(weights),
             weights=weights,
         )
         with self.database.writing() as session:
@@ -108,5 +108,5 @@ def _named(session: Session, name: str) -> Model | None:
     )
 
 
-def _digest(weights: bytes) -> str:
+def digest_of(weights: bytes) -> str:
     return hashlib.sha256(weights).hexdigest()

@@ -23,14 +23,16 @@ class Retraining(BaseModel):
         min_length=1,
         description="A folder or list under SAMESONG_DATASETS_DIR; by default, the catalogue.",
     )
-    epochs: int | None = Field(None, ge=1, le=1000)
-    works_per_batch: int | None = Field(None, ge=2, le=512)
-    versions_per_work: int | None = Field(None, ge=2, le=16)
-    margin: float | None = Field(None, gt=0, le=2)
+    epochs: int | None = Field(
+        None, ge=1, le=1000, description="Passes over the labelled versions."
+    )
+    works_per_batch: int | None = Field(None, ge=2, le=512, description="Works in a batch.")
+    versions_per_work: int | None = Field(None, ge=2, le=16, description="Versions of each in it.")
+    margin: float | None = Field(None, gt=0, le=2, description="Of the triplet loss.")
     learning_rate: float | None = Field(None, gt=0, le=1, description="At its peak.")
-    warm_up_epochs: int | None = Field(None, ge=0, le=1000)
+    warm_up_epochs: int | None = Field(None, ge=0, le=1000, description="Before that peak.")
     width: int | None = Field(None, ge=1, le=128, description="Of a new VINet; the paper's is 40.")
-    seed: int | None = Field(None, ge=0, lt=2**32)
+    seed: int | None = Field(None, ge=0, lt=2**32, description="Of all that is random.")
 
     @model_validator(mode="after")
     def _width_needs_vinet(self) -> Self:

@@ -25,8 +25,10 @@ from model.training.triplet import train
 def check_request(catalogue: Catalogue, request: Retraining) -> None:
     """Refuse at once what the job would refuse later."""
     dataset = _dataset(catalogue.settings, request)
-    works = dataset.works.values() if dataset else labelled_works(catalogue.database)
-    split_works(works, catalogue.models.active().recogniser.trained_works)
+    seen = catalogue.models.active().recogniser.trained_works
+    split_works(
+        (dataset.works if dataset else labelled_works(catalogue.database, seen)).values(), seen
+    )
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,10 @@ class RetrainingRun:
             return Features.open(self.folder)
         settings = self.catalogue.settings
         if dataset := _dataset(settings, self.request):
-            limit = settings.max_duration_seconds
-            examples = dataset.examples(self.catalogue.device, limit, self.report)
+            examples = dataset.examples(settings.max_duration_seconds, self.report)
         else:
-            examples = catalogue_examples(self.catalogue.database, self.report)
+            works = labelled_works(self.catalogue.database, self.base.recogniser.trained_works)
+            examples = catalogue_examples(self.catalogue.database, works, self.report)
         return Features.write(self.folder, examples)
 
 

@@ -1,9 +1,7 @@
 """Turn a concert, a medley or a broadcast into a timeline of the works that are played."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import BinaryIO
+from dataclasses import replace
 
 import torch
 from sqlalchemy.orm import Session
@@ -11,8 +9,6 @@ from sqlalchemy.orm import Session
 from indexer.catalogue import Catalogue
 from indexer.search import Answer, Candidate, Search
 from indexer.timeline import gaps, timeline
-from model.audio import open_sound
-from model.cqt import streamed_cqt
 from model.progress import Progress, Report, quietly
 from model.recogniser import GAP_COLUMNS
 from model.spectrum import Packed, unpack
@@ -27,23 +23,11 @@ CANDIDATES_PER_WINDOW = 2
 COLUMNS_PER_PASS = 2048
 
 
-@dataclass(frozen=True)
-class LongRecording:
-    cqt: Packed
-    warnings: list[str]
-
-
-def read_long(catalogue: Catalogue, source: Path | BinaryIO) -> LongRecording:
-    with open_sound(source) as sound:
-        cqt = streamed_cqt(sound.samples(catalogue.settings.max_scan_seconds), catalogue.device)
-        return LongRecording(cqt, sound.warnings())
-
-
-def scan(catalogue: Catalogue, recording: LongRecording, report: Report = quietly) -> Answer:
+def scan(catalogue: Catalogue, cqt: Packed, report: Report = quietly) -> Answer:
     """The answer's candidates are the matches, in time order. A track may come more than once."""
-    seconds = len(recording.cqt) * COLUMN_SECONDS
+    seconds = len(cqt) * COLUMN_SECONDS
     with catalogue.database.reading() as session:
-        scanner = _Scanner(catalogue, session, recording.cqt)
+        scanner = _Scanner(catalogue, session, cqt)
         windows = sorted({w for length in WINDOW_SECONDS for w in _windows(seconds, length)})
         found = []
         for done, window in enumerate(windows, 1):
@@ -52,7 +36,7 @@ def scan(catalogue: Catalogue, recording: LongRecording, report: Report = quietl
         for start, end in gaps(timeline(found), seconds):
             if GAP_SECONDS[0] <= end - start <= GAP_SECONDS[1]:
                 found += scanner.matches(start, end, GAP_RERANK)
-    return Answer(scanner.model.name, seconds, timeline(found), recording.warnings)
+    return Answer(scanner.model.name, seconds, timeline(found))
 
 
 def _windows(seconds: float, length: float) -> Iterator[tuple[float, float]]:
@@ -73,16 +57,13 @@ class _Scanner:
         first, last = round(start_seconds / FRAME_SECONDS), int(end_seconds / FRAME_SECONDS)
         cqt = unpack(self.cqt[first * COLUMNS_PER_FRAME : last * COLUMNS_PER_FRAME])
         (analysis,) = self.model.recogniser.analyse_frames([cqt], [self.frames[first:last]])
-        search = Search(self.catalogue, self.model, self.session, cqt, analysis)
+        search = Search(self.catalogue, self.model, self.session, cqt, analysis, matches_only=True)
         found = []
         for candidate in search.run(CANDIDATES_PER_WINDOW, rerank):
-            if candidate.verdict.is_match and (alignment := candidate.verdict.alignment):
-                alignment = replace(
-                    alignment,
-                    query_start_seconds=alignment.query_start_seconds + first * FRAME_SECONDS,
-                    query_end_seconds=alignment.query_end_seconds + first * FRAME_SECONDS,
+            if alignment := candidate.verdict.alignment:
+                verdict = replace(
+                    candidate.verdict, alignment=alignment.later(first * FRAME_SECONDS)
                 )
-                verdict = replace(candidate.verdict, alignment=alignment)
                 found.append(Candidate(candidate.track, verdict))
         return found
 

@@ -8,28 +8,33 @@ import numpy as np
 from sqlalchemy import delete
 
 from indexer.catalogue import Catalogue
-from indexer.errors import NotFoundError
+from indexer.errors import BusyError, NotFoundError
 from indexer.jobs import Job, Jobs
-from indexer.scan import LongRecording, scan
+from indexer.scan import scan
 from indexer.search import Answer, Candidate
 from indexer.tables import PendingScan, Track
-from model.alignment import Alignment
+from model.audio import Audio
 from model.matching import Verdict
+from model.passage import Alignment
 from model.progress import Report
-from model.spectrum import COLUMN
+from model.spectrum import COLUMN, pack
 
 
-def submit_scan(catalogue: Catalogue, jobs: Jobs, recording: LongRecording) -> Job:
-    job_id = str(uuid.uuid4())
+def submit_scan(catalogue: Catalogue, jobs: Jobs, audio: Audio) -> Job:
+    job_id, columns = str(uuid.uuid4()), pack(audio.cqt).tobytes()
     with catalogue.database.writing() as session:
-        session.add(PendingScan(job_id=job_id, columns=recording.cqt.tobytes()))
-    return jobs.submit("scan", {"warnings": recording.warnings}, job_id)
+        session.add(PendingScan(job_id=job_id, columns=columns))
+    try:
+        return jobs.submit("scan", {"warnings": audio.warnings}, job_id)
+    except BusyError:
+        discard_pending(catalogue, job_id)
+        raise
 
 
 def run_pending(catalogue: Catalogue, job_id: str, report: Report) -> dict[str, Any]:
     with catalogue.database.reading() as session:
         columns = session.get_one(PendingScan, job_id).columns
-    answer = scan(catalogue, LongRecording(np.frombuffer(columns, COLUMN), []), report)
+    answer = scan(catalogue, np.frombuffer(columns, COLUMN), report)
     matches = [{"track_id": m.track.id, "verdict": asdict(m.verdict)} for m in answer.candidates]
     return {"model": answer.model, "duration_seconds": answer.duration_seconds, "matches": matches}
 

@@ -21,6 +21,8 @@ class Settings(BaseSettings):
     max_upload_mb: PositiveInt = 1024
     max_duration_seconds: PositiveFloat = 3600
     max_scan_seconds: PositiveFloat = 12 * 3600
+    max_waiting_requests: PositiveInt = 128
+    max_waiting_jobs: PositiveInt = 100
 
     @field_validator("data_dir", "datasets_dir")
     @classmethod
@@ -33,6 +35,12 @@ class Settings(BaseSettings):
 
     def index_path(self, model_id: int) -> Path:
         return self.data_dir / "index" / f"model-{model_id}.faiss"
+
+    def upload_path(self, digest: str) -> Path:
+        return self.data_dir / "uploads" / digest
+
+    def playback_path(self, digest: str) -> Path:
+        return self.data_dir / "playback" / f"{digest}.flac"
 
     @property
     def has_catalogue(self) -> bool:

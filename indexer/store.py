@@ -1,7 +1,7 @@
 """Decide which track a recording is, and write it down."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,9 +12,9 @@ from indexer.catalogue import Catalogue
 from indexer.database import read_state
 from indexer.embeddings import embedding_row
 from indexer.metadata import MAX_TEXT, assign, clean_text, from_tags
+from indexer.registry import LoadedModel
 from indexer.tables import Embedding, File, Spectrum, Track
 from model.audio import Audio
-from model.cqt import pooled_cqt
 from model.recogniser import Analysis
 from model.spectrum import Packed, pack, unpack
 
@@ -30,7 +30,7 @@ class Location:
 
 @dataclass(frozen=True)
 class Arrival:
-    """A decoded file or upload, without its samples."""
+    """A decoded file or upload."""
 
     filename: str
     duration_seconds: float
@@ -39,32 +39,38 @@ class Arrival:
     labels: dict[str, Any]
     cqt: Packed
     location: Location | None
+    warnings: list[str]
+    analyses: dict[int, Analysis] = field(default_factory=dict)  # by model id
 
 
 def arrival(
-    catalogue: Catalogue,
-    audio: Audio,
-    filename: str,
-    labels: dict[str, Any],
-    location: Location | None = None,
+    audio: Audio, filename: str, labels: dict[str, Any], location: Location | None = None
 ) -> Arrival:
     filename = clean_text(filename[-MAX_TEXT:]) or "upload"
-    cqt = pack(pooled_cqt(audio.samples, catalogue.device))
-    tags = from_tags(audio.tags, filename)
-    return Arrival(filename, audio.duration_seconds, audio.digest, tags, labels, cqt, location)
+    tags, cqt = from_tags(audio.tags, filename), pack(audio.cqt)
+    return Arrival(
+        filename, audio.duration_seconds, audio.digest, tags, labels, cqt, location, audio.warnings
+    )
 
 
 def store(catalogue: Catalogue, arrivals: list[Arrival]) -> list[tuple[Track, Outcome]]:
-    """Embed a batch and commit it, all or nothing."""
+    """Embed what still needs it, and commit the batch, all or nothing."""
+    with catalogue.database.reading() as session:
+        digests = Track.audio_digest.in_([item.digest for item in arrivals])
+        known = set(session.scalars(select(Track.audio_digest).where(digests)))
     while True:
         model = catalogue.models.active()
-        analyses = model.recogniser.analyse([unpack(item.cqt) for item in arrivals])
+        analyse(model, [item for item in arrivals if item.digest not in known])
         with catalogue.database.writing() as session:
             if read_state(session).active_model_id == model.id:
-                return [
-                    _store_one(session, item, model.id, analysis)
-                    for item, analysis in zip(arrivals, analyses, strict=True)
-                ]
+                return [_store_one(session, item, model) for item in arrivals]
+
+
+def analyse(model: LoadedModel, arrivals: list[Arrival]) -> None:
+    if lacking := [item for item in arrivals if model.id not in item.analyses]:
+        analyses = model.recogniser.analyse([unpack(item.cqt) for item in lacking])
+        for item, analysis in zip(lacking, analyses, strict=True):
+            item.analyses[model.id] = analysis
 
 
 def relabel(session: Session, file: File, labels: dict[str, Any]) -> None:
@@ -74,12 +80,10 @@ def relabel(session: Session, file: File, labels: dict[str, Any]) -> None:
 
 
 def new_labels(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
-    return {field: value for field, value in now.items() if before.get(field) != value}
+    return {name: value for name, value in now.items() if before.get(name) != value}
 
 
-def _store_one(
-    session: Session, item: Arrival, model_id: int, analysis: Analysis
-) -> tuple[Track, Outcome]:
+def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Track, Outcome]:
     file = session.get(File, os.fsencode(item.location.path)) if item.location else None
     track, outcome = _identity(session, item, file)
     # A further copy of a track's audio adds what was missing, and overrules nothing.
@@ -97,7 +101,10 @@ def _store_one(
         session.flush()
         session.execute(delete(Embedding).filter_by(track_id=track.id))
         session.merge(Spectrum(track_id=track.id, columns=item.cqt.tobytes()))
-        session.add(embedding_row(track.id, model_id, analysis))
+        analyse(
+            model, [item]
+        )  # only if its audio was known, and it is a track of its own after all
+        session.add(embedding_row(track.id, model.id, item.analyses[model.id]))
         read_state(session).track_count += outcome == "added"
     if place := item.location:
         session.merge(

@@ -3,7 +3,16 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, MetaData, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Double,
+    ForeignKey,
+    MetaData,
+    Text,
+    UniqueConstraint,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 # Without this, SQLite gives the id of the last deleted row to the next one.
@@ -89,6 +98,42 @@ class Embedding(Base):
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"), index=True)
     vectors: Mapped[bytes]  # float16 (segments, dimensions)
     outline: Mapped[bytes]  # as `Outline.pack` writes it
+
+
+class Label(Base):
+    """A user's word on two tracks. The lower id comes first."""
+
+    __tablename__ = "labels"
+
+    first_id: Mapped[int] = mapped_column(
+        ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True
+    )
+    second_id: Mapped[int] = mapped_column(
+        ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    same_work: Mapped[bool]
+
+
+class Membership(Base):
+    """Where the last grouping put a track. Both numbers are the lowest track id among its like."""
+
+    __tablename__ = "memberships"
+
+    track_id: Mapped[int] = mapped_column(
+        ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True
+    )
+    group: Mapped[int] = mapped_column(index=True)
+    recording: Mapped[int]
+    confidence: Mapped[float | None] = mapped_column(Double)  # of its best link in the group
+
+
+class IndexStamp(Base):
+    """The token of an index file that was made from this database."""
+
+    __tablename__ = "index_stamps"
+
+    token: Mapped[bytes] = mapped_column(primary_key=True)
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
 
 
 class PendingScan(Base):

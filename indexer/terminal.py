@@ -1,7 +1,6 @@
 """What every command shares: messages, progress bars, and errors as one line."""
 
 import io
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from model.errors import SamesongError
+from model.processes import tune_process
 from model.progress import Progress, Report
 
 LOG_SECONDS = 30  # between lines of progress, where there is no terminal to draw on
@@ -24,8 +24,7 @@ def make_cli(help_text: str | None = None) -> typer.Typer:
 
 
 def run(cli: typer.Typer, name: str) -> None:
-    # Our numpy products are small. Threads inside them only fight with those around them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
@@ -55,7 +54,7 @@ def showing_progress() -> Iterator[Report]:
         bars.TimeRemainingColumn(),
         console=console,
         transient=True,
-        redirect_stdout=False,
+        redirect_stdout=sys.stdout.isatty(),  # so that results print above the bar
         disable=not console.is_terminal,
     )
     stages: dict[str, bars.TaskID] = {}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from indexer.search import Candidate
-from model.alignment import Alignment
+from model.passage import Alignment
 
 # Matches of one work that are closer than this are one performance, with a solo in between.
 SAME_PERFORMANCE_SECONDS = 60
@@ -48,7 +48,10 @@ def _with_span(match: Candidate, start: float, end: float) -> Candidate:
     track_end = old.track_end_seconds + (end - old.query_end_seconds) * old.tempo_ratio
     track_start = min(max(track_start, 0), old.track_end_seconds)
     track_end = min(max(track_end, track_start), match.track.duration_seconds)
-    new = Alignment(start, end, track_start, track_end, old.key_shift_semitones, old.tempo_ratio)
+    path = tuple((q, t) for q, t in old.path if start < q < end and track_start < t < track_end)
+    new = Alignment(
+        start, end, track_start, track_end, old.key_shift_semitones, old.tempo_ratio, path
+    )
     return replace(match, verdict=replace(match.verdict, alignment=new))
 
 

@@ -91,6 +91,13 @@ def _define_workflows(settings: Settings) -> None:
             DBOS.run_step({"name": "activate"}, activate, catalogue, request["model"], report)
             return request
 
+    @DBOS.workflow(name="groups", max_recovery_attempts=RESTARTS)
+    def groups(_request: dict[str, Any]) -> dict[str, int]:
+        from indexer.groups import find_groups
+
+        with _running(settings) as (catalogue, report):
+            return DBOS.run_step({"name": "groups"}, find_groups, catalogue, report)
+
     @DBOS.workflow(name="scan", max_recovery_attempts=RESTARTS)
     def scan(_request: dict[str, Any]) -> dict[str, Any]:
         from indexer.scan_jobs import discard_pending, run_pending

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.units import FRAME_SECONDS
+from model.passage import Path
 
 
 class Costs(NamedTuple):
@@ -23,23 +23,16 @@ LEAST_MOVEMENT = 0.45
 # and pays a cost to leave the diagonal. Free wandering tells covers from other songs best; a
 # straighter path that gives up less soon finds the edges of the passage best.
 SCORING = Costs(threshold=1.4, skip=0.1)
-TRACING = Costs(threshold=1.0, skip=1.5)
+TRACING = Costs(threshold=0.9, skip=0.8)
 # A pair's spread is measured, but sound without music is not scaled up from below this.
 LEAST_SPREAD = 0.85
 # Query frames per step. Each hypothesis itself allows for half to twice its speed.
 PACES = (1.0, 0.72, 1.4)
 # The key is chosen on this many query frames. Trying the second best as well finds no more.
 KEY_PROBES = 96
-
-
-@dataclass(frozen=True)
-class Alignment:
-    query_start_seconds: float
-    query_end_seconds: float
-    track_start_seconds: float
-    track_end_seconds: float
-    key_shift_semitones: int  # from -5 to 6; positive when the query is higher
-    tempo_ratio: float  # above 1 when the query is faster
+# Gains are whole twentieths. In 16 bits they add up five times as fast as floats, and a total
+# stops at a level that only a copy of the recording reaches.
+LEVELS, MOST_GAIN = 20, 1000
 
 
 @dataclass(frozen=True)
@@ -51,10 +44,11 @@ class Fit:
     pace: float
 
 
-def distinctive(frames: Floats) -> Floats:
+def distinctive(frames: Floats, evening: float = 0.0) -> Floats:
     """Keep what changes in frames (time, 12, depth), and damp what the song keeps repeating.
 
-    Without this, any two songs that rock between the same two chords would match.
+    Without this, any two songs that rock between the same two chords would match. With
+    `evening` near 1, a plain frame counts nearly as much as a striking one.
     """
     flat = frames.reshape(len(frames), -1)
     presence = np.linalg.norm(flat, axis=1)
@@ -62,6 +56,7 @@ def distinctive(frames: Floats) -> Floats:
     variances, directions = np.linalg.eigh(moving.T @ moving)
     damping = (1 + variances.clip(0) / (WHITENING * variances.mean() + 1e-9)) ** -0.5
     damped = moving @ (directions * damping) @ directions.T
+    damped /= (np.linalg.norm(damped, axis=1, keepdims=True) + 0.1) ** evening
     # Scaled so that the product with an unrelated song has a spread near 1.
     spread = np.linalg.norm(damped.T @ damped) ** 0.5 / (presence @ presence + 1e-9) ** 0.5
     # The median, since even a steady tone moves when it starts and stops.
@@ -83,80 +78,79 @@ class Aligner:
         }
 
     def fit(self, track: Floats) -> Fit:
-        track = track.reshape(len(track), -1)
-        closest = (track[::2] @ self._probes.T).max(0).reshape(12, -1).mean(1)
-        ring = np.zeros((3, len(track) + 2), np.float32)
-        key = int(closest.argmax())
-        similarity, scale = self._similarity(key, track)
+        key = self._key(track)
+        gains = _gains(*self.similarity(key, track), SCORING.threshold)
+        ring = np.zeros((3, len(track) + 2), np.int16)
         fits = (
-            Fit(_accumulate(similarity, scale, rows, *SCORING, ring) * pace**0.5, key, pace)
+            Fit(_accumulate(gains, rows, SCORING.skip, ring) * pace**0.5, key, pace)
             for pace, rows in self._rows.items()
         )
         return max(fits, key=lambda fit: fit.total)
 
-    def trace(self, track: Floats, fit: Fit) -> Alignment:
-        """The shared passage, found anew at the key and pace of `fit`."""
-        similarity, scale = self._similarity(fit.key, track.reshape(len(track), -1))
-        rows = self._rows[fit.pace]
-        table = np.zeros((len(rows) + 2, len(track) + 2), np.float32)
-        _accumulate(similarity, scale, rows, *TRACING, table)
-        steps, track_frames = _best_path(table, TRACING.skip).T
-        query_frames = rows[steps]
-        return Alignment(
-            *_range_seconds(query_frames),
-            *_range_seconds(track_frames),
-            key_shift_semitones=(fit.key + 5) % 12 - 5,
-            tempo_ratio=_slope(steps * fit.pace, track_frames),
-        )
+    def trace(self, track: Floats, fit: Fit, hints: Floats | None = None) -> Path:
+        """The shared passage, found anew at the key and pace of `fit`.
 
-    def _similarity(self, key: int, track: Floats) -> tuple[Floats, np.float32]:
-        similarity = self._keys[key] @ track.T
+        `hints` (query frames, track frames) is added to the similarities.
+        """
+        similarity, scale = self.similarity(fit.key, track)
+        if hints is not None:
+            similarity += hints / scale
+        rows = self._rows[fit.pace]
+        table = np.zeros((len(rows) + 2, len(track) + 2), np.int32)
+        _accumulate(_gains(similarity, scale, TRACING.threshold), rows, TRACING.skip, table)
+        end = divmod(int(table.argmax()), table.shape[1])
+        steps, track_frames = _path_to(table, *end, TRACING.skip).T
+        return Path(rows[steps], track_frames, fit.key, (len(similarity), len(track)))
+
+    def similarity(self, key: int, track: Floats) -> tuple[Floats, np.float32]:
+        """The products of all frames, and the scale that gives them a spread of 1."""
+        similarity = self._keys[key] @ track.reshape(len(track), -1).T
         sample = similarity[:: 1 + len(similarity) // 64].ravel()
         return similarity, np.float32(1 / max(np.sqrt(sample @ sample / len(sample)), LEAST_SPREAD))
 
-
-def _range_seconds(frames: Ints) -> tuple[float, float]:
-    return float(frames[0] * FRAME_SECONDS), float((frames[-1] + 1) * FRAME_SECONDS)
-
-
-def _slope(query_times: Floats, track_times: Ints) -> float:
-    """The typical slope over stretches of the path, which a detour hardly moves."""
-    lag = min(len(query_times) // 2, 40)
-    if not lag:
-        return 1.0
-    slopes = (track_times[lag:] - track_times[:-lag]) / (query_times[lag:] - query_times[:-lag])
-    low, high = np.quantile(slopes, [0.25, 0.75], method="nearest")
-    return float(slopes[(slopes >= low) & (slopes <= high)].mean())
+    def _key(self, track: Floats) -> int:
+        """The key in which the probes come closest to some frame of the track."""
+        products = track.reshape(len(track), -1)[::2] @ self._probes.T
+        return int(products.max(0).reshape(12, -1).sum(1).argmax())
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
-def _accumulate(
-    similarity: Floats, scale: np.float32, rows: Ints, threshold: float, skip: float, table: Floats
-) -> float:
+def _gains(similarity: Floats, scale: np.float32, threshold: float) -> Ints:
+    gains = np.empty(similarity.size, np.int16)
+    values, most = similarity.ravel(), np.float32(MOST_GAIN)
+    factor, cost = np.float32(scale * LEVELS), np.float32(threshold * LEVELS)
+    for i in range(len(gains)):
+        gains[i] = np.int32(np.rint(min(max(values[i] * factor - cost, -most), most)))
+    return gains.reshape(similarity.shape)
+
+
+@numba.njit(cache=True, nogil=True)
+def _accumulate(gains: Ints, rows: Ints, skip: float, table: Ints) -> float:
     """Smith-Waterman with the steps (1,1), (2,1) and (1,2); returns the best total.
 
     No step stays in its row, so a row is filled by vector instructions. `table` has a margin of
     two and is used as a ring: three rows are enough when no path is wanted.
     """
+    narrow = table.dtype.type  # without these casts, numba would widen every sum to 64 bits
+    cost, ceiling = narrow(round(skip * LEVELS)), narrow(np.iinfo(table.dtype).max - MOST_GAIN)
     table[:2] = 0
-    best = np.zeros(similarity.shape[1], np.float32)
+    best = np.zeros(gains.shape[1], table.dtype)
     for step, row in enumerate(rows):
         before, last = table[step % len(table)], table[(step + 1) % len(table)]
-        totals, gains = table[(step + 2) % len(table)], similarity[row]
-        for j in range(len(gains)):
-            arrival = max(last[j + 1], max(before[j + 1], last[j]) - np.float32(skip))
-            total = max(arrival + gains[j] * scale - np.float32(threshold), np.float32(0))
+        totals, gain = table[(step + 2) % len(table)], gains[row]
+        for j in range(len(gain)):
+            arrival = max(last[j + 1], narrow(max(before[j + 1], last[j]) - cost))
+            total = min(max(narrow(arrival + gain[j]), narrow(0)), ceiling)
             totals[j + 2] = total
             best[j] = max(best[j], total)
-    return best.max()
+    return best.max() / LEVELS
 
 
 @numba.njit(cache=True, nogil=True)
-def _best_path(table: Floats, skip: float) -> Ints:
-    """The cells (step, track frame) that lead to the table's maximum, in order."""
-    i, j = divmod(table.argmax(), table.shape[1])
+def _path_to(table: Ints, i: int, j: int, skip: float) -> Ints:
+    """The cells (step, track frame) that lead to one of the table's, in order."""
     path = [(max(i, 2) - 2, max(j, 2) - 2)]
-    skips = np.array([0, skip, skip], np.float32)
+    skips = np.array([0, 1, 1]) * round(skip * LEVELS)
     while table[i, j] > 0:
         arrivals = np.array([table[i - 1, j - 1], table[i - 2, j - 1], table[i - 1, j - 2]]) - skips
         step = arrivals.argmax()

@@ -18,7 +18,16 @@ from model.verdict import Calibration
 
 BUNDLED_WEIGHTS = Path(__file__).parent / "weights" / "bundled.safetensors"
 ARCHITECTURES: dict[str, type[Embedder]] = {"segments": SegmentEmbedder, "vinet": VINet}
-FORMAT = 1
+FORMAT = 2
+# Format 1 has no commonplaces, and its other constants were fitted without these terms.
+FORMAT_1_CALIBRATION = {
+    "diction_weight": 0.0,
+    "key_cost": 0.0,
+    "length_cost": 0.0,
+    "runner_up_slope": 0.0,
+    "repeat_weight": 0.0,
+    "evening": 0.0,
+}
 FEATURES = {
     "sample_rate": units.SAMPLE_RATE,
     "hop_samples": units.HOP_SAMPLES,
@@ -62,9 +71,10 @@ def load(weights: bytes, device: torch.device | str = "cpu") -> Recogniser:
             FrameEncoder(**description["encoder"]),
             ARCHITECTURES[description["architecture"]](**description["embedder"]),
             tensors["background"],
-            Calibration(**description["calibration"]),
+            Calibration(**FORMAT_1_CALIBRATION | description["calibration"]),
+            tensors.get("commonplaces"),
         )
-        recogniser.load_state_dict(tensors)
+        recogniser.load_state_dict(tensors | {"commonplaces": recogniser.commonplaces})
         recogniser.trained_works = frozenset(description["trained_works"])
     except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError) as error:
         raise CheckpointError("the model file is damaged or cut off") from error

@@ -1,4 +1,4 @@
-"""The pooled constant-Q transform, on any torch device.
+"""The pooled constant-Q transform. It needs only numpy, so that decoders compute it.
 
 It equals the magnitude of `librosa.cqt` with default settings at 22,050 Hz, averaged over time.
 Every octave uses the same twelve filters, on a signal whose rate is halved from one to the next,
@@ -9,12 +9,9 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import pad
+from numpy.lib.stride_tricks import as_strided
 
 from model.arrays import Floats, pitch_to_hz
-from model.spectrum import Packed, pack, unpack
 from model.units import (
     BINS,
     BINS_PER_OCTAVE,
@@ -32,35 +29,33 @@ DROPPED_SPECTRUM = 0.01
 HALVING_REACH = 24
 HALVING_BLOCK = 32
 REACH_COLUMNS = 6  # how far the lowest filter and the halvings before it see
-STRETCH_COLUMNS = 1024
+STRETCH_COLUMNS = 256  # half a minute stays in the cache
 
 
-def pooled_cqt(samples: Floats, device: torch.device | str = "cpu") -> Floats:
-    """Turn mono float32 samples at `SAMPLE_RATE` into magnitudes of shape (columns, 84).
+def pooled_cqt(samples: Floats) -> Floats:
+    """Turn mono samples at `SAMPLE_RATE` into float32 magnitudes of shape (columns, 84).
 
     What does not fill a last column is dropped.
     """
-    filters, halving = _matrices(torch.device(device))
-    signal = torch.from_numpy(samples).to(device)
+    filters, halving = _matrices()
+    signal = samples.astype(np.float32, copy=False)
     columns = (1 + len(signal) // HOP_SAMPLES) // HOPS_PER_COLUMN
     hops = columns * HOPS_PER_COLUMN
-    magnitudes = signal.new_empty(hops, OCTAVES, BINS_PER_OCTAVE)
+    parts = np.empty((OCTAVES, hops, 2 * BINS_PER_OCTAVE), np.float32)
     for depth in range(OCTAVES):
         if depth:
             signal = _halve(signal, halving)
-        windows = _windows(signal, FILTER_TAPS // 2, FILTER_TAPS, HOP_SAMPLES >> depth, hops)
-        real, imaginary = (windows @ filters).square_().chunk(2, dim=1)
-        magnitudes[:, -1 - depth] = ((real + imaginary) * 2**depth).sqrt_()
-    return magnitudes.view(columns, HOPS_PER_COLUMN, BINS).mean(1).cpu().numpy()
+        parts[-1 - depth] = _sliding(signal, FILTER_TAPS // 2, filters, HOP_SAMPLES >> depth, hops)
+    np.square(parts, out=parts)
+    power = parts[..., :BINS_PER_OCTAVE] + parts[..., BINS_PER_OCTAVE:]
+    power *= 2 ** np.arange(OCTAVES, dtype=np.float32)[::-1, None, None]
+    magnitudes = np.sqrt(power).reshape(OCTAVES, columns, HOPS_PER_COLUMN, BINS_PER_OCTAVE)
+    total = sum((magnitudes[:, :, hop] for hop in range(1, HOPS_PER_COLUMN)), magnitudes[:, :, 0])
+    return total.transpose(1, 0, 2).reshape(columns, BINS) / HOPS_PER_COLUMN
 
 
-def stored_cqt(samples: Floats, device: torch.device | str = "cpu") -> Floats:
-    """The pooled CQT as it comes back from storage, so that a file and its track agree."""
-    return unpack(pack(pooled_cqt(samples, device)))
-
-
-def streamed_cqt(pieces: Iterable[Floats], device: torch.device | str = "cpu") -> Packed:
-    """The packed CQT of samples that come piece by piece, of which only a stretch is held."""
+def streamed_cqt(pieces: Iterable[Floats]) -> Floats:
+    """The same for samples that come piece by piece, of which only a stretch is held."""
     step = HOP_SAMPLES * HOPS_PER_COLUMN
     parts = []
     held: list[Floats] = []
@@ -71,30 +66,35 @@ def streamed_cqt(pieces: Iterable[Floats], device: torch.device | str = "cpu") -
         if size >= STRETCH_COLUMNS * step:
             samples = np.concatenate(held)
             end = size // step - REACH_COLUMNS
-            parts.append(pack(pooled_cqt(samples, device)[context:end]))
+            parts.append(pooled_cqt(samples)[context:end])
             held, context = [samples[(end - REACH_COLUMNS) * step :]], REACH_COLUMNS
             size = len(held[0])
-    return np.concatenate([*parts, pack(pooled_cqt(np.concatenate(held), device)[context:])])
+    return np.concatenate([*parts, pooled_cqt(np.concatenate(held))[context:]])
 
 
-def _windows(signal: Tensor, lead: int, width: int, step: int, count: int) -> Tensor:
-    """Cut `count` windows, of which the first starts `lead` samples before the signal."""
-    return pad(signal, (lead, width + step)).unfold(0, width, step)[:count]
+def _sliding(signal: Floats, lead: int, matrix: Floats, step: int, count: int) -> Floats:
+    """`count` windows times the matrix. The first starts `lead` samples before the signal."""
+    width = len(matrix)
+    padded = np.concatenate([np.zeros(lead, np.float32), signal, np.zeros(width + step, np.float32)])
+    windows = as_strided(padded, (count, width), (step * padded.itemsize, padded.itemsize))
+    if 2 * step < width:
+        return windows.copy() @ matrix
+    # BLAS takes no rows that overlap, and two products cost less than a copy.
+    products = windows[:, :step] @ matrix[:step]
+    if step < width:
+        products += windows[:, step:] @ matrix[step:]
+    return products
 
 
-def _halve(signal: Tensor, halving: Tensor) -> Tensor:
+def _halve(signal: Floats, halving: Floats) -> Floats:
     length = -(-len(signal) // 2)
     blocks = -(-length // HALVING_BLOCK)
-    windows = _windows(signal, HALVING_REACH, len(halving), 2 * HALVING_BLOCK, blocks)
-    return (windows @ halving).flatten()[:length]
+    return _sliding(signal, HALVING_REACH, halving, 2 * HALVING_BLOCK, blocks).ravel()[:length]
 
 
 @cache
-def _matrices(device: torch.device) -> tuple[Tensor, Tensor]:
-    return (
-        torch.tensor(_top_octave_filters(), dtype=torch.float32, device=device),
-        torch.tensor(_halving_matrix(), dtype=torch.float32, device=device),
-    )
+def _matrices() -> tuple[Floats, Floats]:
+    return _top_octave_filters().astype(np.float32, "C"), _halving_matrix().astype(np.float32)
 
 
 def _top_octave_filters() -> Floats:

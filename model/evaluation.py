@@ -8,7 +8,7 @@ import numpy as np
 from model.arrays import Floats, Ints
 from model.batching import in_batches
 from model.features import Features
-from model.matching import Judge
+from model.matching import Contender, Judge, shortlist_length
 from model.metrics import Metrics, evaluate_scores, queries_of
 from model.outline import Outline
 from model.progress import Progress, Report, quietly
@@ -22,16 +22,23 @@ class Ranker:
     """Every track of a dataset against every other, a few queries at a time."""
 
     def __init__(
-        self, recogniser: Recogniser, features: Features, rerank: int, report: Report = quietly
+        self,
+        recogniser: Recogniser,
+        features: Features,
+        rerank: int | None,
+        report: Report = quietly,
     ) -> None:
         self.recogniser, self.features, self.rerank = recogniser, features, rerank
         self.embeddings: list[Floats] = []
         self.outlines: list[bytes] = []
         cqts = map(features.cqt, range(len(features)))
         for batch in in_batches(cqts, len, recogniser.device):
-            for analysis in recogniser.analyse(batch):
-                self.embeddings.append(analysis.embeddings)
-                self.outlines.append(analysis.outline.pack() if rerank else b"")
+            if rerank != 0:
+                for analysis in recogniser.analyse(batch):
+                    self.embeddings.append(analysis.embeddings)
+                    self.outlines.append(analysis.outline.pack())
+            else:
+                self.embeddings += recogniser.embed(batch)
             report(Progress("embedding", len(self.embeddings), len(features)))
         self.tracks = list(_blocks(self.embeddings))
 
@@ -41,21 +48,28 @@ class Ranker:
         for block in _blocks([self.embeddings[query] for query in queries]):
             for row in np.concatenate([similarities(block, t).numpy() for t in self.tracks], 1):
                 query = next(numbers)
-                yield self._reranked(query, row) if self.rerank else row
+                yield self._reranked(query, row) if self.rerank != 0 else row
 
     def _reranked(self, query: int, similarity: Floats) -> Floats:
         outline = Outline.unpack(self.outlines[query])
         judge = Judge(self.recogniser.calibration, self.features.cqt(query), outline, 0)
         order = np.argsort(-similarity, kind="stable")
         scores = similarity - 2.0  # below every aligned track, and still in order
-        for track in order[order != query][: self.rerank]:
-            outline, cqt = Outline.unpack(self.outlines[track]), partial(self.features.cqt, track)
-            scores[track] = judge.score(outline, similarity[track], cqt).score
+        shortlist = order[order != query][: shortlist_length(outline, self.rerank)]
+        contenders = [
+            Contender(
+                Outline.unpack(self.outlines[track]),
+                similarity[track],
+                partial(self.features.cqt, track),
+            )
+            for track in shortlist
+        ]
+        scores[shortlist] = [verdict.score for verdict in judge.verdicts(judge.hear(contenders))]
         return scores
 
 
 def evaluate(
-    recogniser: Recogniser, features: Features, rerank: int, report: Report = quietly
+    recogniser: Recogniser, features: Features, rerank: int | None, report: Report = quietly
 ) -> Metrics:
     works = features.works
     queries = queries_of(works)

@@ -9,15 +9,22 @@ from model.errors import SamesongError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary path, which becomes `path` if the block succeeds."""
+def beside(path: Path) -> Iterator[Path]:
+    """Give a temporary path next to `path`, and remove whatever is there afterwards."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield partial
-        partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path, which becomes `path` if the block succeeds."""
+    with beside(path) as partial:
+        yield partial
+        partial.replace(path)
 
 
 def read_text(path: Path) -> str:

@@ -1,21 +1,34 @@
 """Judge tracks against one query: the steps after the shortlist, without any storage."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from model.alignment import Aligner, Alignment, Fit
-from model.arrays import Floats
-from model.outline import Outline
-from model.recording import is_same_recording
-from model.verdict import Calibration
+import numpy as np
 
-# Tracks in the query's key that align at least this well are compared grain for grain. Chance
+from model.alignment import Aligner, Fit
+from model.arrays import Floats
+from model.diction import diction
+from model.outline import Outline
+from model.passage import Alignment, Path
+from model.recording import on_same_recording
+from model.verdict import FULL_SHORTLIST, Calibration, length_doublings
+
+SHORTLIST_FRAMES, LONGEST_SHORTLIST = 9600, 300  # 150 tracks for 30 seconds
+# The leading tracks, and all others that fit this well, are examined in their pooled CQTs.
+LEADERS = 12
+LEAST_FIT_TO_EXAMINE, LEAST_FIT_IN_KEY = 1.2, 0.8
+# Tracks in the query's key that fit at least this well are compared grain for grain. Chance
 # does not reproduce the grain, so a hit outranks any cover and holds in a catalogue of any size.
-LEAST_STRENGTH_FOR_GRAIN = 0.7
+LEAST_FIT_FOR_GRAIN = 0.5
 SAME_RECORDING_STRENGTH = 5.0
 SAME_RECORDING_CONFIDENCE = 0.99
+# Added to the strength of a track whose work has another track that matched. It is small, since
+# labels can be wrong: the track's own sound must still do most of the convincing.
+KNOWN_VERSION_STRENGTH = 0.6
+# The words tell one verse from another, and steer the path by this much.
+DICTION_IN_TRACE = 0.15
 
 Relation = Literal["same_recording", "version"]
 
@@ -30,12 +43,36 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Scored:
-    frames: Floats
-    fit: Fit
-    score: float
-    confidence: float
-    relation: Relation | None
+class Contender:
+    outline: Outline
+    similarity: float  # of the embeddings
+    read_cqt: Callable[[], Floats | None]  # None if the track has been deleted meanwhile
+    work: str | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    contender: Contender
+    hypothesis: Fit
+    fit: float
+    path: Path | None = None  # these are known only for a track that was examined
+    agreement: float = 0.0
+    same_recording: bool = False
+
+    @property
+    def semitones(self) -> int:
+        return min(self.hypothesis.key, 12 - self.hypothesis.key)
+
+
+def shortlist_length(query: Outline, rerank: int | None) -> int:
+    """By default a clip gets a longer one: it is harder to shortlist for, and quick to align."""
+    if rerank is not None:
+        return rerank
+    return min(max(SHORTLIST_FRAMES // len(query.frames), FULL_SHORTLIST), LONGEST_SHORTLIST)
+
+
+def _is_promising(evidence: Evidence) -> bool:
+    return evidence.fit >= (LEAST_FIT_TO_EXAMINE if evidence.semitones else LEAST_FIT_IN_KEY)
 
 
 @dataclass(frozen=True)
@@ -45,32 +82,82 @@ class Judge:
     query: Outline
     catalogue_size: int
 
+    def hear(self, contenders: Sequence[Contender]) -> list[Evidence]:
+        """Align every track, and look closer at those that have a chance."""
+        heard = [self._aligned(contender) for contender in contenders]
+        scores = [self.calibration.score(self._strength(e), e.contender.similarity) for e in heard]
+        leaders = np.argsort(scores)[-LEADERS:]
+        return [
+            self._examined(evidence) if number in leaders or _is_promising(evidence) else evidence
+            for number, evidence in enumerate(heard)
+        ]
+
+    def verdicts(self, heard: Sequence[Evidence]) -> list[Verdict]:
+        """One for each track, still without its alignment."""
+        doubt = self.calibration.doubt([evidence.fit for evidence in heard], self.catalogue_size)
+        alone = [self._verdict(evidence, doubt) for evidence in heard]
+        matched = {
+            evidence.contender.work
+            for evidence, verdict in zip(heard, alone, strict=True)
+            if verdict.relation == "version" and evidence.contender.work
+        }
+        return [
+            self._verdict(evidence, doubt, KNOWN_VERSION_STRENGTH)
+            if evidence.contender.work in matched
+            else verdict
+            for evidence, verdict in zip(heard, alone, strict=True)
+        ]
+
+    def alignment(self, evidence: Evidence) -> Alignment:
+        frames = evidence.contender.outline.frames
+        return (evidence.path or self._aligner.trace(frames, evidence.hypothesis)).alignment()
+
+    def similarity(self, evidence: Evidence) -> Floats:
+        frames = evidence.contender.outline.frames
+        return np.multiply(*self._aligner.similarity(evidence.hypothesis.key, frames))
+
     @cached_property
     def _aligner(self) -> Aligner:
         return Aligner(self.query.frames)
 
-    def score(self, track: Outline, similarity: float, read_cqt: Callable[[], Floats]) -> Scored:
-        """The cheap step, for the whole shortlist."""
-        fit = self._aligner.fit(track.frames)
-        strength = self.calibration.strength(fit.total, self.query, track)
-        confidence = self.calibration.confidence(strength, self.catalogue_size)
+    @cached_property
+    def _diction(self) -> Floats:
+        return diction(self.query_cqt)
+
+    def _aligned(self, contender: Contender) -> Evidence:
+        hypothesis = self._aligner.fit(contender.outline.frames)
+        fit = self.calibration.fit(hypothesis.total, self.query, contender.outline)
+        return Evidence(contender, hypothesis, fit)
+
+    def _examined(self, evidence: Evidence) -> Evidence:
+        frames, cqt = evidence.contender.outline.frames, evidence.contender.read_cqt()
+        if cqt is None:
+            return evidence
+        words = self._diction @ diction(cqt).T
+        path = self._aligner.trace(frames, evidence.hypothesis, DICTION_IN_TRACE * words)
+        products = words[path.query_frames, path.track_frames]
+        agreement = float(products.sum() / len(products) ** 0.5)
+        exact = None
+        if not evidence.semitones and evidence.fit >= LEAST_FIT_FOR_GRAIN:
+            exact = on_same_recording(self.query_cqt, cqt, path)
+        return replace(
+            evidence, path=exact or path, agreement=agreement, same_recording=bool(exact)
+        )
+
+    def _strength(self, evidence: Evidence) -> float:
+        doublings = length_doublings(self.query, evidence.contender.outline)
+        return self.calibration.strength(
+            evidence.fit, evidence.agreement, evidence.semitones, doublings
+        )
+
+    def _verdict(self, evidence: Evidence, doubt: float, support: float = 0) -> Verdict:
+        strength = self._strength(evidence) + support
+        confidence = self.calibration.confidence(strength, doubt)
         relation: Relation | None = None
-        if (
-            fit.key == 0
-            and strength >= LEAST_STRENGTH_FOR_GRAIN
-            and is_same_recording(
-                self.query_cqt, read_cqt(), self._aligner.trace(track.frames, fit)
-            )
-        ):
+        if evidence.same_recording:
             relation, confidence = "same_recording", max(confidence, SAME_RECORDING_CONFIDENCE)
             strength += SAME_RECORDING_STRENGTH
         elif confidence >= self.calibration.match_confidence:
             relation = "version"
-        score = self.calibration.score(strength, similarity)
-        return Scored(track.frames, fit, score, confidence, relation)
-
-    def verdict(self, scored: Scored) -> Verdict:
-        """The full answer, for the candidates that are shown."""
-        alignment = self._aligner.trace(scored.frames, scored.fit)
-        is_match = scored.relation is not None
-        return Verdict(scored.score, scored.confidence, is_match, scored.relation, alignment)
+        score = self.calibration.score(strength, evidence.contender.similarity)
+        return Verdict(score, confidence, relation is not None, relation)

@@ -1,11 +1,25 @@
-"""Child processes that never outlive their parent."""
+"""Cores, memory, and child processes that never outlive their parent."""
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.context import SpawnContext
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    """Call before numpy is imported. Child processes do so through `follow_parent`."""
+    # Our numpy products are small. Threads inside them only fight with those around them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc gives arrays of a megabyte back to the system at once. Fetching their pages again
+    # takes longer than the arithmetic on them.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 64 << 20)
 
 
 def core_count() -> int:
@@ -18,12 +32,9 @@ def spawning() -> SpawnContext:
     return multiprocessing.get_context("spawn")
 
 
-def process_pool(workers: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(workers, spawning(), follow_parent)
-
-
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:

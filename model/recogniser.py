@@ -7,6 +7,7 @@ from functools import cached_property
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from model.alignment import Aligner, distinctive
 from model.arrays import Floats
@@ -15,6 +16,7 @@ from model.networks.frames import SILENCE, FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
 from model.outline import Outline, from_levels
+from model.repeats import blend_repeats
 from model.units import COLUMNS_PER_FRAME
 from model.verdict import Calibration
 
@@ -25,6 +27,9 @@ GAP_FRAMES = 16
 LEAST_PRESENCE = 0.7
 LEAST_MUSIC_SHARE = 0.15
 LIFT = 0.8  # 0 leaves faint frames as they are, and 1 makes them as strong as any
+# A segment counts for less, the closer its nearest commonplaces are: it is near every song.
+NEAREST_COMMONPLACES = 10
+LEAST_CROWDING, CROWDING_EXPONENT = 0.25, 0.75
 
 Embedder = SegmentEmbedder | VINet
 
@@ -34,13 +39,15 @@ class Analysis:
     """What a model makes of one recording, at the precision in which it is stored."""
 
     outline: Outline
-    embeddings: Floats  # (segments, dimensions) float32, of unit length
+    embeddings: Floats  # (segments, dimensions) float32; the length, up to 1, is the weight
 
 
 class Recogniser(nn.Module):
     # Generated songs that stand for unrelated music, as int8 (songs, time, 12, depth). They are
     # fixed, so that a pair gets the same score in any catalogue.
     background: Tensor
+    # Embeddings of generated songs and loops, as int8 (n, dimensions). There may be none.
+    commonplaces: Tensor
 
     def __init__(
         self,
@@ -48,9 +55,13 @@ class Recogniser(nn.Module):
         embedder: Embedder,
         background: Tensor,
         calibration: Calibration,
+        commonplaces: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.register_buffer("background", background)
+        if commonplaces is None:
+            commonplaces = background.new_zeros(0, embedder.dimensions)
+        self.register_buffer("commonplaces", commonplaces)
         self.encoder, self.embedder, self.calibration = encoder, embedder, calibration
         self.trained_works: frozenset[str] = frozenset()  # on which it must not be judged
         self.eval()
@@ -70,57 +81,80 @@ class Recogniser(nn.Module):
         if isinstance(self.embedder, VINet):
             return self.embedder(cqt)
         with torch.no_grad():
-            frames = self.encoder(cqt)
+            frames = _lift_faint(_unless_silent(self.encoder(cqt), cqt))
         return self.embedder(frames)
 
     def analyse(self, cqts: Sequence[Floats]) -> list[Analysis]:
         """Analyse a batch of pooled CQTs. A track's result does not depend on the others."""
         return self.analyse_frames(cqts, self.frames(cqts))
 
+    def embed(self, cqts: Sequence[Floats]) -> list[Floats]:
+        """The embeddings of `analyse` alone."""
+        if isinstance(self.embedder, VINet):
+            return self._embed(cqts, [])
+        return self._embed(cqts, list(map(self._cleaned, self.frames(cqts))))
+
     @torch.inference_mode()
     def frames(self, cqts: Sequence[Floats]) -> list[Tensor]:
         tracks = [torch.from_numpy(cqt).to(self.device) for cqt in cqts]
         with mixed_precision(self.device):
             frames = _in_one_pass(self.encoder, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
-        # All digital silence gets the same frame, by which two long pauses would match.
-        levels = (
-            track.unfold(0, COLUMNS_PER_FRAME, COLUMNS_PER_FRAME).mean((1, 2)) for track in tracks
-        )
-        return [
-            part * (level > SILENCE)[:, None, None]
-            for part, level in zip(frames, levels, strict=True)
-        ]
+        return list(map(_unless_silent, frames, tracks))
 
-    @torch.inference_mode()
     def analyse_frames(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Analysis]:
         """The rest of `analyse`, for a caller that has the frames of a longer recording."""
-        frames = [_lift_faint(track_frames) for track_frames in frames]
-        with mixed_precision(self.device):
-            embeddings = self._embed(cqts, frames)
-        return [
-            Analysis(
-                Outline.measure(distinctive(track_frames.cpu().numpy()), self._unrelated),
-                vectors.half().float().cpu().numpy(),
-            )
-            for track_frames, vectors in zip(frames, embeddings, strict=True)
-        ]
+        cleaned = list(map(self._cleaned, frames))
+        outlines = (
+            Outline.measure(distinctive(track_frames, self.calibration.evening), self._unrelated)
+            for track_frames in cleaned
+        )
+        return list(map(Analysis, outlines, self._embed(cqts, cleaned)))
+
+    def _cleaned(self, frames: Tensor) -> Floats:
+        return blend_repeats(_lift_faint(frames).cpu().numpy(), self.calibration.repeat_weight)
 
     @cached_property
     def _unrelated(self) -> list[Aligner]:
         return [Aligner(from_levels(song)) for song in self.background.cpu().numpy()]
 
-    def _embed(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Tensor]:
+    @torch.inference_mode()
+    def _embed(self, cqts: Sequence[Floats], frames: list[Floats]) -> list[Floats]:
         embedder = self.embedder
-        if isinstance(embedder, VINet):
-            return [embedder(torch.from_numpy(cqt).to(self.device)[None])[0] for cqt in cqts]
-        embeddings = []
-        all_motifs = _in_one_pass(embedder.motifs, frames, GAP_FRAMES, FRAMES_PER_STEP)
-        for motifs, track_frames in zip(all_motifs, frames, strict=True):
-            energy = track_frames.square().sum((1, 2)).unfold(0, FRAMES_PER_STEP, FRAMES_PER_STEP)
-            presence = embedder.cut(energy[None])[0].mean((1, 2))
-            segments = embedder.cut(motifs[None])[0][presence >= LEAST_PRESENCE * presence.max()]
-            embeddings.append(embedder.embed(embedder.summarise(segments)))
-        return embeddings
+        with mixed_precision(self.device):
+            if isinstance(embedder, VINet):
+                tracks = (torch.from_numpy(cqt).to(self.device) for cqt in cqts)
+                embeddings = [embedder(track[None])[0] for track in tracks]
+            else:
+                embeddings = _segments(
+                    embedder, [torch.from_numpy(f).to(self.device) for f in frames]
+                )
+        return [self._weighed(vectors).half().float().cpu().numpy() for vectors in embeddings]
+
+    def _weighed(self, embeddings: Tensor) -> Tensor:
+        if len(self.commonplaces) < NEAREST_COMMONPLACES:
+            return embeddings
+        products = embeddings @ normalize(self.commonplaces.float()).T
+        crowding = products.topk(NEAREST_COMMONPLACES).values.mean(1, keepdim=True)
+        return (
+            embeddings * (LEAST_CROWDING / crowding.clamp(min=LEAST_CROWDING)) ** CROWDING_EXPONENT
+        )
+
+
+def _segments(embedder: SegmentEmbedder, frames: list[Tensor]) -> list[Tensor]:
+    embeddings = []
+    all_motifs = _in_one_pass(embedder.motifs, frames, GAP_FRAMES, FRAMES_PER_STEP)
+    for motifs, track_frames in zip(all_motifs, frames, strict=True):
+        energy = track_frames.square().sum((1, 2)).unfold(0, FRAMES_PER_STEP, FRAMES_PER_STEP)
+        presence = embedder.cut(energy[None])[0].mean((1, 2))
+        segments = embedder.cut(motifs[None])[0][presence >= LEAST_PRESENCE * presence.max()]
+        embeddings.append(embedder.embed(embedder.summarise(segments)))
+    return embeddings
+
+
+def _unless_silent(frames: Tensor, cqt: Tensor) -> Tensor:
+    """All digital silence gets the same frame, by which two long pauses would match."""
+    levels = cqt.unfold(-2, COLUMNS_PER_FRAME, COLUMNS_PER_FRAME).mean((-2, -1))
+    return frames * (levels > SILENCE)[..., None, None]
 
 
 def _lift_faint(frames: Tensor) -> Tensor:
@@ -128,10 +162,9 @@ def _lift_faint(frames: Tensor) -> Tensor:
 
     In a recording that has music elsewhere, they are brought back. Mere talk stays silent.
     """
-    presence = frames.square().sum((1, 2), keepdim=True).sqrt()
-    if (presence > 0.5).float().mean() < LEAST_MUSIC_SHARE:
-        return frames
-    return frames * (presence + 1e-3) ** -LIFT
+    presence = frames.square().sum((-2, -1), keepdim=True).sqrt()
+    has_music = (presence > 0.5).float().mean(-3, keepdim=True) >= LEAST_MUSIC_SHARE
+    return torch.where(has_music, frames * (presence + 1e-3) ** -LIFT, frames)
 
 
 def _in_one_pass(

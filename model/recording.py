@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from model.alignment import Alignment
 from model.arrays import Floats, unit_rows
-from model.units import COLUMN_SECONDS
+from model.passage import Path
+from model.units import COLUMNS_PER_FRAME
 
 PROBE_COLUMNS = 128
 # Two performances share their notes, but not the grain of their sound. Over n columns, real
@@ -12,21 +12,24 @@ PROBE_COLUMNS = 128
 LEAST_CORRELATION = 2.5
 
 
-def is_same_recording(query: Floats, track: Floats, alignment: Alignment) -> bool:
-    """Whether the middle of the aligned passage is found in the track, grain for grain."""
-    middle = (alignment.query_start_seconds + alignment.query_end_seconds) / 2 / COLUMN_SECONDS
+def on_same_recording(query: Floats, track: Floats, path: Path) -> Path | None:
+    """If the middle of the passage is in the track grain for grain, the path through that place."""
+    middle = (path.query_frames[0] + path.query_frames[-1]) / 2 * COLUMNS_PER_FRAME
     length = min(PROBE_COLUMNS, len(query), len(track))
     first = int(np.clip(middle - length / 2, 0, len(query) - length))
-    return grain_correlation(query[first : first + length], track) > LEAST_CORRELATION / length**0.5
+    correlations = grain_correlations(query[first : first + length], track)
+    place = int(correlations.argmax())
+    if correlations[place] <= LEAST_CORRELATION / length**0.5:
+        return None
+    return path.through(middle / COLUMNS_PER_FRAME, (middle + place - first) / COLUMNS_PER_FRAME)
 
 
-def grain_correlation(probe: Floats, track: Floats) -> float:
-    """The highest correlation of a pooled CQT's fine detail with that of any part of another."""
+def grain_correlations(probe: Floats, track: Floats) -> Floats:
+    """The correlation of a pooled CQT's fine detail with that of another, at each column."""
     probe, track = _grain(probe), _grain(track)
     products = probe @ track.T
     places = len(track) - len(probe) + 1
-    totals = np.sum([row[i : i + places] for i, row in enumerate(products)], axis=0)
-    return float(totals.max()) / len(probe)
+    return np.mean([row[i : i + places] for i, row in enumerate(products)], axis=0)
 
 
 def _grain(cqt: Floats) -> Floats:

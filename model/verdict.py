@@ -1,9 +1,11 @@
-"""Turn an alignment's total into a score and a confidence."""
+"""Turn the evidence about a pair into a score and a confidence."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from model.outline import Outline
+from model.units import FRAME_SECONDS
 
 # Smaller catalogues are judged as if they were this large. Chance matches are rarer in them,
 # but so is the song that is asked for.
@@ -11,6 +13,13 @@ SMALLEST_CATALOGUE = 50
 # A song's background is near 2.3 times the root of its length. Sound that resembles nothing has
 # a far lower one, and must not be thought highly distinctive for it.
 LEAST_BACKGROUND = 1.4
+# The runners-up of a shortlist show what chance does for this query in this catalogue: a blues
+# aligns with every other blues. They are read from these places among the unconvincing fits.
+RUNNERS_UP = slice(5, 22)
+CONVINCING_FIT = 1.5
+FULL_SHORTLIST = 100
+# How far they may move the log odds. They could also be the weak versions of a standard.
+MOST_EASING, MOST_DOUBT = 1.5, 2.5
 
 
 def chance_factors(query: Outline, track: Outline) -> tuple[float, float, float]:
@@ -21,35 +30,68 @@ def chance_factors(query: Outline, track: Outline) -> tuple[float, float, float]
     return shorter, longer, math.prod(backgrounds)
 
 
+def length_doublings(query: Outline, track: Outline) -> float:
+    return math.log2(min(len(query.frames), len(track.frames)) * FRAME_SECONDS / 30)
+
+
+def runner_up_fit(fits: Sequence[float]) -> float | None:
+    runners_up = sorted((fit for fit in fits if fit < CONVINCING_FIT), reverse=True)[RUNNERS_UP]
+    return sum(runners_up) / len(runners_up) if runners_up else None
+
+
 @dataclass(frozen=True)
 class Calibration:
     """A model's constants. `benchmarks/recognition.py --fit` fits them."""
 
     # One unrelated pair in 100 totals more than chance * shorter**a * longer**b * backgrounds**c,
     # with the lengths in frames and the product of the two backgrounds.
-    chance: float = 0.084
-    shorter_exponent: float = 0.196
-    longer_exponent: float = -0.195
-    background_exponent: float = 0.992
-    # The log odds of a version against an unrelated track: offset + slope * strength.
-    offset: float = -3.599
-    slope: float = 6.766
+    chance: float = 0.025
+    shorter_exponent: float = 0.29
+    longer_exponent: float = -0.234
+    background_exponent: float = 1.158
+    # A pair's strength is its fit, plus the agreement of its diction, less each semitone between
+    # the keys, since most covers stay near the original's, and less each doubling of the shorter
+    # side from 30 seconds, since long songs have more to share by chance.
+    diction_weight: float = 0.149
+    key_cost: float = 0.044
+    length_cost: float = 0.163
+    # The log odds of a version against an unrelated track:
+    # offset + slope * strength - runner_up_slope * runners-up's fit, in any catalogue; or,
+    # on average, offset + slope * strength - log(tracks) - usual_doubt.
+    offset: float = -3.576
+    slope: float = 4.957
+    runner_up_slope: float = 6.613
+    usual_doubt: float = -1.261
     # What the embeddings' similarity adds to the strength. It orders candidates and plays no
     # part in the verdict, which therefore holds for any embedder.
     embedding_weight: float = 2.5
     match_confidence: float = 0.85
+    repeat_weight: float = 7.5  # for `blend_repeats`
+    evening: float = 0.8  # for `distinctive`
 
-    def strength(self, total: float, query: Outline, track: Outline) -> float:
+    def fit(self, total: float, query: Outline, track: Outline) -> float:
         """An alignment's total, as a multiple of what chance gives."""
         exponents = self.shorter_exponent, self.longer_exponent, self.background_exponent
         return total / (self.chance * math.prod(map(pow, chance_factors(query, track), exponents)))
+
+    def strength(self, fit: float, agreement: float, semitones: int, doublings: float) -> float:
+        costs = self.key_cost * semitones + self.length_cost * doublings
+        return max(fit + self.diction_weight * agreement - costs, 0)
 
     def score(self, strength: float, similarity: float) -> float:
         """From 0 to 1. A track that was not aligned has the strength 0."""
         evidence = strength + self.embedding_weight * max(similarity, 0)
         return evidence / (evidence + 2)
 
-    def confidence(self, strength: float, catalogue_size: int) -> float:
-        """The probability of a version, when any one track is as likely as any other."""
-        prior = -math.log(max(catalogue_size, SMALLEST_CATALOGUE))
-        return 1 / (1 + math.exp(-(prior + self.offset + self.slope * strength)))
+    def doubt(self, fits: Sequence[float], catalogue_size: int) -> float:
+        """What is taken from the log odds of every track in a shortlist with these fits."""
+        expected = math.log(max(catalogue_size, SMALLEST_CATALOGUE))
+        if not self.runner_up_slope or (runners_up := runner_up_fit(fits)) is None:
+            return expected
+        surplus = self.runner_up_slope * runners_up - self.usual_doubt - expected
+        trust = min(len(fits) / FULL_SHORTLIST, 1)
+        return expected + trust * min(max(surplus, -MOST_EASING), MOST_DOUBT)
+
+    def confidence(self, strength: float, doubt: float) -> float:
+        """The probability of a version."""
+        return 1 / (1 + math.exp(doubt - self.offset - self.slope * strength))

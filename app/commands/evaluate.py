@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from app.commands.options import AsJson, DatasetFiles, DatasetPath, ModelName, Rerank
-from app.limits import DEFAULT_RERANK
 from indexer.terminal import showing_progress
 
 
@@ -20,7 +19,7 @@ def evaluate(
     ] = None,
     files: DatasetFiles = None,
     model: ModelName = None,
-    rerank: Rerank = DEFAULT_RERANK,
+    rerank: Rerank = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how well each track of a labelled dataset finds its versions among the others."""

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from app.commands.options import ModelName, Rerank
-from app.limits import DEFAULT_RERANK
 from indexer.terminal import showing_progress, tell
 from model.errors import AudioError, SamesongError
 from model.progress import Progress
@@ -25,7 +24,7 @@ def embed(
     from indexer.catalogue import open_model
     from indexer.discovery import discover
     from indexer.settings import read_settings
-    from model.cqt import pooled_cqt
+    from model.arrays import unit_rows
     from model.decoders import decode_all
 
     settings = read_settings()
@@ -40,8 +39,8 @@ def embed(
             if isinstance(audio, AudioError):
                 tell(f"failed: {file}: {audio}")
             else:
-                (analysis,) = recogniser.analyse([pooled_cqt(audio.samples, recogniser.device)])
-                np.save(out / f"{file.stem}.npy", analysis.embeddings)
+                (embeddings,) = recogniser.embed([audio.cqt])
+                np.save(out / f"{file.stem}.npy", unit_rows(embeddings))
                 written += 1
             report(Progress("embedding", done, len(files)))
     print(f"{written} written, {len(files) - written} failed")
@@ -55,7 +54,7 @@ def mirex(
     workdir: Annotated[Path, typer.Argument(help="A folder for the features.")],
     output: Annotated[Path, typer.Argument(help="The distance matrix to write.")],
     model: ModelName = None,
-    rerank: Rerank = DEFAULT_RERANK,
+    rerank: Rerank = None,
 ) -> None:
     """Write the distance matrix of the MIREX cover song identification task."""
     from app.commands.reading import read_features

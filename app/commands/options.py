@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from app.limits import MOST_CANDIDATES
+from app.limits import MOST_CANDIDATES, RERANK_HELP
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Port = Annotated[int, typer.Option(min=0, max=65535)]
 ModelName = Annotated[
     str | None,
     typer.Option("--model", help="A name from `models list`; by default the active one."),
 ]
-Rerank = Annotated[
-    int, typer.Option(min=0, max=MOST_CANDIDATES, help="Tracks to align; 0 skips alignment.")
-]
+Rerank = Annotated[int | None, typer.Option(min=0, max=MOST_CANDIDATES, help=RERANK_HELP)]
 DatasetPath = Annotated[
     Path, typer.Argument(help="One folder per work, a Discogs-VI JSON file or an SHS100K list.")
 ]

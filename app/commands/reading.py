@@ -5,15 +5,13 @@ from pathlib import Path
 from indexer.datasets import Dataset
 from indexer.settings import Settings
 from indexer.terminal import tell
-from model.device import choose_device
 from model.features import Features
 from model.progress import Report
 
 
 def read_features(dataset: Dataset, folder: Path, settings: Settings, report: Report) -> Features:
-    device = choose_device(settings.device)
     try:
-        examples = dataset.examples(device, settings.max_duration_seconds, report)
+        examples = dataset.examples(settings.max_duration_seconds, report)
         features = Features.write(folder, examples)
     finally:
         for problem in dataset.problems:

@@ -35,7 +35,7 @@ def train_versions(
                 out, asdict(recipe) | {"dataset": dataset and dataset.resolve(), "model": name}
             )
             if not Features.exist(out):
-                _write_features(settings, dataset, files, out, report)
+                _write_features(settings, dataset, files, out, base.trained_works, report)
         wait_for_peers()
         features = Features.open(out)
         split = split_works(features.work_names, base.trained_works)
@@ -60,7 +60,12 @@ def _request(options: dict[str, Any]) -> Retraining:
 
 
 def _write_features(
-    settings: Settings, dataset: Path | None, files: Path | None, out: Path, report: Report
+    settings: Settings,
+    dataset: Path | None,
+    files: Path | None,
+    out: Path,
+    seen: frozenset[str],
+    report: Report,
 ) -> None:
     if dataset:
         tracks = read_dataset(dataset, files)
@@ -68,5 +73,6 @@ def _write_features(
         read_features(tracks, out, settings, report)
     else:
         database = Catalogue(settings).database
-        split_works(labelled_works(database))
-        Features.write(out, catalogue_examples(database, report))
+        works = labelled_works(database, seen)
+        split_works(works.values())
+        Features.write(out, catalogue_examples(database, works, report))

@@ -2,17 +2,17 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 
 from app import schemas
-from app.access import require_admin
-from app.dependencies import JobQueue, OpenCatalogue
+from app.dependencies import ADMIN, GuardedRoute, JobQueue, OpenCatalogue
 from indexer.activation import activate, count_missing
+from indexer.jobs import Kind
 from indexer.requests import Retraining
 from indexer.retraining import check_request
 from indexer.scan_jobs import discard_pending
 
-router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[Depends(require_admin)])
+router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[ADMIN], route_class=GuardedRoute)
 
 # With more tracks than this to embed, switching models is a job.
 MOST_TRACKS_IN_REQUEST = 16
@@ -29,18 +29,24 @@ def retrain(
 
 
 @router.get("/jobs")
-def list_jobs(jobs: JobQueue, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> schemas.JobList:
+def list_jobs(
+    jobs: JobQueue,
+    limit: Annotated[int, Query(ge=1, le=1000, description="Jobs to return.")] = 50,
+    kind: Annotated[list[Kind] | None, Query(description="Only jobs of these kinds.")] = None,
+) -> schemas.JobList:
     """The newest jobs first."""
-    return schemas.JobList.model_validate({"items": jobs.latest(limit)})
+    return schemas.JobList.model_validate({"items": jobs.latest(limit, kind)})
 
 
 @router.get("/jobs/{job_id}")
 def get_job(jobs: JobQueue, job_id: str) -> schemas.Job:
+    """A job's status, progress and result."""
     return schemas.Job.model_validate(jobs.get(job_id))
 
 
 @router.delete("/jobs/{job_id}")
 def cancel_job(catalogue: OpenCatalogue, jobs: JobQueue, job_id: str) -> schemas.Job:
+    """Cancel a job that is queued or running."""
     job = jobs.cancel(job_id)
     discard_pending(catalogue, job.id)
     return schemas.Job.model_validate(job)
@@ -48,6 +54,7 @@ def cancel_job(catalogue: OpenCatalogue, jobs: JobQueue, job_id: str) -> schemas
 
 @router.get("/models")
 def list_models(catalogue: OpenCatalogue) -> schemas.ModelList:
+    """The catalogue's models, and which is active."""
     return schemas.ModelList(
         items=[schemas.ModelSummary.of(*row) for row in catalogue.models.all()]
     )

@@ -1,7 +1,9 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from app import schemas
-from app.dependencies import OpenCatalogue
+from app.dependencies import READER, JobQueue, OpenCatalogue
 from indexer.database import read_state
 from indexer.tables import Model
 
@@ -15,3 +17,9 @@ def health(catalogue: OpenCatalogue) -> schemas.Health:
         state = read_state(session)
         model = session.get_one(Model, state.active_model_id)
         return schemas.Health(status="ok", model=model.name, tracks=state.track_count)
+
+
+@router.get("/metrics", response_class=PlainTextResponse, dependencies=[READER])
+def metrics(request: Request, jobs: JobQueue) -> PlainTextResponse:
+    """This process's metrics, for Prometheus."""
+    return PlainTextResponse(request.app.state.metrics.render(jobs), media_type=CONTENT_TYPE_LATEST)

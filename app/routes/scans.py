@@ -1,27 +1,68 @@
 """Scan a long recording, as a job."""
 
-from fastapi import APIRouter, Depends, UploadFile
+from typing import Annotated
 
-from app import schemas
-from app.access import require_reader
-from app.dependencies import HEAVY, JobQueue, OpenCatalogue, upload_name
-from indexer.scan import read_long
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse
+
+from app import exports, schemas
+from app.dependencies import (
+    HEAVY,
+    READER,
+    GuardedRoute,
+    JobQueue,
+    Media,
+    OpenCatalogue,
+    WithPath,
+    decode_upload,
+)
+from app.downloads import Csv
+from indexer.errors import ConflictError
+from indexer.metadata import MAX_TEXT
 from indexer.scan_jobs import read_scan, submit_scan
-from model.errors import naming
 
-router = APIRouter(prefix="/scans", tags=["scans"], dependencies=[Depends(require_reader)])
+router = APIRouter(prefix="/scans", tags=["scans"], route_class=GuardedRoute)
 
 
-@router.post("", status_code=202, dependencies=[HEAVY])
-def start_scan(catalogue: OpenCatalogue, jobs: JobQueue, file: UploadFile) -> schemas.Scan:
+@router.post("", status_code=202, dependencies=[READER, HEAVY])
+def start_scan(catalogue: OpenCatalogue, jobs: JobQueue, file: Media) -> schemas.Scan:
     """Look for the catalogue's works in a concert, a medley or a broadcast."""
-    with naming(upload_name(file)):
-        recording = read_long(catalogue, file.file)
-    return schemas.Scan.model_validate(submit_scan(catalogue, jobs, recording))
+    jobs.check_room()
+    audio = decode_upload(catalogue, file, catalogue.settings.max_scan_seconds)
+    return schemas.Scan.model_validate(submit_scan(catalogue, jobs, audio))
 
 
-@router.get("/{scan_id}")
-def get_scan(catalogue: OpenCatalogue, jobs: JobQueue, scan_id: str) -> schemas.Scan:
+@router.get("/{scan_id}", dependencies=[READER])
+def get_scan(
+    catalogue: OpenCatalogue, jobs: JobQueue, scan_id: str, with_path: WithPath = False
+) -> schemas.Scan:
+    """A scan's progress and, once it has succeeded, its timeline."""
     job, answer = read_scan(catalogue, jobs, scan_id)
-    timeline = dict(schemas.Timeline.of(answer)) if answer else {}
+    timeline = dict(schemas.Timeline.of(answer, with_path)) if answer else {}
     return schemas.Scan.model_validate(job).model_copy(update=timeline)
+
+
+@router.get("/{scan_id}/csv", response_class=Csv, dependencies=[READER])
+def scan_as_csv(catalogue: OpenCatalogue, jobs: JobQueue, scan_id: str) -> Csv:
+    """The timeline, a row for each match."""
+    return Csv(exports.timeline_csv(_timeline(catalogue, jobs, scan_id)))
+
+
+@router.get("/{scan_id}/cue", response_class=PlainTextResponse, dependencies=[READER])
+def scan_as_cue_sheet(
+    catalogue: OpenCatalogue,
+    jobs: JobQueue,
+    scan_id: str,
+    filename: Annotated[
+        str, Query(max_length=MAX_TEXT, description="Of the recording.")
+    ] = "recording.wav",
+) -> str:
+    """The timeline as a cue sheet."""
+    return exports.cue_sheet(_timeline(catalogue, jobs, scan_id), filename)
+
+
+def _timeline(catalogue: OpenCatalogue, jobs: JobQueue, scan_id: str) -> schemas.Timeline:
+    job, answer = read_scan(catalogue, jobs, scan_id)
+    if not answer:
+        raise ConflictError(f"the scan has no timeline: its status is {job.status}")
+    return schemas.Timeline.of(answer)

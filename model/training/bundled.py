@@ -26,7 +26,7 @@ from model.training.loop import Batch, Plan, fit
 from model.training.muon import Muon
 from model.training.recipes import BundledRecipe
 from model.training.runs import claim_folder, write_model
-from model.training.segment_task import SegmentTask, segment_batch, whiten
+from model.training.segment_task import SegmentTask, commonplaces, segment_batch, whiten
 from model.training.synthetic.material import load_material
 from model.training.synthetic.pairs import PairSet, song_numbers, write_pairs
 from model.training.synthetic.perform import Reading, perform
@@ -64,9 +64,10 @@ class BundledTraining:
         task = FrameTask(FrameEncoder())
         self._fit("frames", task, self.recipe.frame_steps, partial(frame_batch, pairs))
         embedder = self.embedder(task.encoder, pairs)
+        common = commonplaces(embedder, self._frames(task.encoder, pairs))
         self.learn_solos(task)
         parts = task.encoder, embedder, self.background(task.encoder)
-        return write_model(self.folder, Recogniser(*parts, Calibration()))
+        return write_model(self.folder, Recogniser(*parts, Calibration(), common))
 
     def pairs(self, name: str, wanted: PairSet) -> Packed:
         path = self.folder / f"{name}.npy"
@@ -110,7 +111,8 @@ class BundledTraining:
             song = material.draw_song(rng, (BACKGROUND_FRAMES + 1) * FRAME_SECONDS)
             cqt = pooled_cqt(perform(rng, song, material.band, Reading()).samples)
             frames = encoder(degrade(torch.from_numpy(cqt).to(self.device)[None]))
-            songs.append(to_levels(distinctive(frames[0, :BACKGROUND_FRAMES].cpu().numpy())))
+            song_frames = frames[0, :BACKGROUND_FRAMES].cpu().numpy()
+            songs.append(to_levels(distinctive(song_frames, Calibration.evening)))
         return torch.from_numpy(np.stack(songs))
 
     def _fit(

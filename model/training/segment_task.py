@@ -19,6 +19,7 @@ CROSSTALK = 0.5
 WHITENING = 0.3  # directions that vary more than this share of the average are damped
 WHITENING_CLIPS = 4000
 LOOP_FRAMES = 8
+COMMONPLACE_CLIPS = 3000
 
 
 def segment_batch(frames: Floats, beats: Floats, rng: Generator) -> tuple[Tensor, ...]:
@@ -71,10 +72,27 @@ def whiten(embedder: SegmentEmbedder, frames: Floats) -> None:
     far better when the weaker ones, which say which song it is, count as much. Loops are added
     to the sample, since real music is full of them and they all point much the same way.
     """
-    clips = torch.from_numpy(frames[:WHITENING_CLIPS, 0]).float().to(embedder.out.weight.device)
-    loops = clips[: len(clips) // 2, torch.arange(clips.shape[1]) % LOOP_FRAMES + LOOP_FRAMES]
-    parts = torch.cat([clips, loops]).split(PAIRS_PER_BATCH)
-    embeddings = torch.cat([embedder(part).flatten(0, 1) for part in parts])
+    clips = frames[:WHITENING_CLIPS, 0]
+    loops = _looped(clips[: len(clips) // 2], LOOP_FRAMES)
+    embeddings = _embedded(embedder, np.concatenate([clips, loops])).flatten(0, 1)
     variances, directions = torch.linalg.eigh(embeddings.T @ embeddings)
     damping = (1 + variances.clamp(min=0) / (WHITENING * variances.mean())).rsqrt()
     embedder.out.weight.copy_((directions * damping) @ directions.T @ embedder.out.weight)
+
+
+@torch.no_grad()
+def commonplaces(embedder: SegmentEmbedder, frames: Floats) -> Tensor:
+    """Int8 embeddings that show where songs crowd together: half of songs, half of loops."""
+    songs, more, short, long = np.array_split(frames[-COMMONPLACE_CLIPS:, 1], 4)
+    clips = [songs, more, _looped(short, LOOP_FRAMES), _looped(long, 2 * LOOP_FRAMES)]
+    embeddings = _embedded(embedder, np.concatenate(clips))[:, 0]
+    return (embeddings * 127 / embeddings.abs().amax(1, keepdim=True)).round().to(torch.int8)
+
+
+def _looped(clips: Floats, loop_frames: int) -> Floats:
+    return clips[:, np.arange(clips.shape[1]) % loop_frames + LOOP_FRAMES]
+
+
+def _embedded(embedder: SegmentEmbedder, clips: Floats) -> Tensor:
+    parts = torch.from_numpy(clips).float().to(embedder.out.weight.device).split(PAIRS_PER_BATCH)
+    return torch.cat([embedder(part) for part in parts])

@@ -33,7 +33,7 @@ def split_works(names: Iterable[str | None], seen: Collection[str] = ()) -> Spli
     if len(works) < FEWEST_WORKS:
         raise TooFewWorksError(
             f"training needs at least {FEWEST_WORKS} works with two or more versions each, and"
-            f" there are {len(works)}; give the versions of a work the same work_id"
+            f" there are {len(works)}; label versions as the same work, or give them one work_id"
         )
     unseen = sorted(
         set(works).difference(seen), key=lambda w: hashlib.sha256(ascii(w).encode()).digest()

@@ -1,0 +1,29 @@
+"""Generated songs for the benchmarks that need thousands, kept in a folder between runs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from model.cqt import pooled_cqt
+from model.features import Example, Features
+from model.spectrum import pack
+from model.training.synthetic.perform import Reading
+from model.training.synthetic.tunes import play_tune
+
+FIRST_TUNE = 100_000
+COVERED_WORKS, VERSIONS = 100, 4  # these come first, and every later song has one version
+TRACKS = 6000
+
+
+def generated_songs(folder: Path) -> Features:
+    return Features.open(folder) if Features.exist(folder) else Features.write(folder, _songs())
+
+
+def _songs() -> Iterator[Example]:
+    rng = np.random.default_rng(0)
+    for number in range(TRACKS):
+        work, take = divmod(number, VERSIONS) if number < COVERED_WORKS * VERSIONS else (number, 0)
+        reading = Reading(int(rng.integers(-5, 7)), rng.lognormal(0, 0.1), rng.uniform(0.3, 1))
+        samples = play_tune(FIRST_TUNE + work, reading, take).samples
+        yield str(work), pack(pooled_cqt(samples))
