@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app import schemas
 from app.access import Access
@@ -52,7 +54,6 @@ def create_api(
         summary="Find the versions of a song in a music catalogue.",
         version=version("samesong"),
         lifespan=lifespan,
-        max_body_size=settings.max_upload_mb * 2**20,
         responses={status: {"model": schemas.Error} for status in ("4XX", 503)},
         redoc_url=None,
     )
@@ -63,7 +64,9 @@ def create_api(
     state.metrics = Metrics(catalogue, state.capacity)
     for routes in (search, scans, tracks, playback, labels, groups, admin, health, page):
         api.include_router(routes.router)
-    api.exception_handler(RequestValidationError)(_refuse)
+    for kind in (HTTPException, RequestValidationError):  # `Gate` meets all others
+        api.exception_handler(kind)(_refuse)
+    api.add_middleware(RequestBodyLimitMiddleware, settings.max_upload_mb * 2**20)  # if chunked
     api.add_middleware(Gate, state.access, state.metrics, settings.max_upload_mb)
     return api
 

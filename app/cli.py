@@ -15,6 +15,7 @@ for command in (
     serve.serve,
     serve.worker,
     catalogue.check,
+    catalogue.migrate,
     evaluate.evaluate,
     export.embed,
     export.mirex,

@@ -36,7 +36,9 @@ def candidate_cells(candidate: schemas.Candidate) -> list[object]:
 
 
 def timeline_csv(timeline: schemas.Timeline) -> str:
-    return csv_line(CANDIDATE_COLUMNS) + "".join(map(csv_line, map(candidate_cells, timeline.matches)))
+    return csv_line(CANDIDATE_COLUMNS) + "".join(
+        map(csv_line, map(candidate_cells, timeline.matches))
+    )
 
 
 def groups_csv(members: Iterable[Member]) -> Iterator[str]:

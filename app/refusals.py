@@ -4,6 +4,8 @@ import logging
 
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
 
 from indexer.errors import BusyError, ConflictError, GoneError, NotFoundError, StorageError
 from indexer.metadata import clean_text
@@ -41,10 +43,14 @@ HEADERS_OF = {401: {"WWW-Authenticate": "Bearer"}, 503: RETRY}
 
 def refusal(error: Exception) -> JSONResponse:
     """The text of an error that was not written for users may hold paths, and stays in the log."""
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, OSError):
+        error = error.__cause__  # FastAPI takes an upload that met a full disk for a bad one
+    if isinstance(error, HTTPException):
+        return JSONResponse({"detail": clean_text(error.detail)}, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
         causes = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         return _answer(422, "; ".join(causes))
-    if isinstance(error, StorageError | OSError):
+    if isinstance(error, StorageError | OperationalError | OSError):
         log.error("%s", error)
         return _answer(
             503, "the database or the disk cannot be used; the server's log has the cause"

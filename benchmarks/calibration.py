@@ -20,11 +20,11 @@ def fit(hearings: list[Hearing], calibration: Calibration) -> Calibration:
     calibration = _rounded(calibration, _chance(hearings))
     hearings = [hearing.under(calibration) for hearing in hearings]
     rows = [
-        (1, evidence.fit, evidence.agreement, -evidence.semitones, -doublings, -runners_up)
+        (1, calibration.music(e.fit, e.melody), e.diction, -e.semitones, -doublings, -runners_up)
         for hearing in hearings
-        for runners_up in [runner_up_fit([evidence.fit for evidence in hearing.heard]) or 0]
-        for evidence in hearing.heard
-        for doublings in [length_doublings(hearing.judge.query, evidence.contender.outline)]
+        for runners_up in [runner_up_fit([e.fit for e in hearing.heard]) or 0]
+        for e in hearing.heard
+        for doublings in [length_doublings(hearing.judge.query, e.contender.outline)]
     ]
     inputs = np.array(rows)
     intercept, slope, diction, key, length, runner_up_slope = _logistic(inputs, _truth(hearings))
@@ -64,7 +64,10 @@ def _truth(hearings: list[Hearing]) -> Floats:
 
 def _chance(hearings: list[Hearing]) -> dict[str, float]:
     rows = [
-        (evidence.hypothesis.total, *chance_factors(hearing.judge.query, evidence.contender.outline))
+        (
+            evidence.hypothesis.total,
+            *chance_factors(hearing.judge.query, evidence.contender.outline),
+        )
         for hearing in hearings
         for evidence, is_version in zip(hearing.heard, hearing.is_version, strict=True)
         if evidence.hypothesis.total and not is_version

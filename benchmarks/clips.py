@@ -11,7 +11,6 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import fftconvolve
 
-from app.limits import DEFAULT_RERANK
 from indexer.catalogue import Catalogue
 from indexer.comparison import compare
 from indexer.discovery import discover
@@ -19,8 +18,9 @@ from indexer.ingest import ingest
 from indexer.search import identify
 from indexer.settings import Settings
 from model.arrays import Floats
-from model.audio import Audio, decode
+from model.audio import Audio
 from model.checkpoints import load_bundled
+from model.sound import open_sound
 from model.training.synthetic.perform import Reading
 from model.training.synthetic.tunes import play_tune
 from model.units import SAMPLE_RATE
@@ -30,8 +30,9 @@ REVERB_SECONDS, SNR_DB = 0.5, 5
 COVERS = 100
 
 
-def as_audio(samples: Floats) -> Audio:
-    return Audio(samples.astype(np.float32), {}, "", [])
+def read_samples(path: Path) -> Floats:
+    with path.open("rb") as file, open_sound(file, np.inf) as sound:
+        return np.concatenate(list(sound.samples()))
 
 
 def in_a_noisy_room(rng: Generator, samples: Floats) -> Floats:
@@ -52,10 +53,10 @@ def noisy_clips(folder: Path, distractors: list[Path]) -> None:
         catalogue = Catalogue(Settings(data_dir=Path(data), database_url=None))
         ingest(catalogue, discover([folder, *distractors]).labels)
         for file in discover([folder]).labels:
-            samples = decode(file).samples
+            samples = read_samples(file)
             for _ in range(CLIPS_PER_TRACK):
-                clip = as_audio(in_a_noisy_room(rng, samples))
-                (best,) = identify(catalogue, clip, 1, DEFAULT_RERANK).candidates
+                clip = Audio.of(in_a_noisy_room(rng, samples))
+                (best,) = identify(catalogue, clip, 1, None).candidates
                 right = best.track.filename == file.name
                 outcomes.append((right, right and best.verdict.relation == "same_recording"))
     first, named = np.mean(outcomes, axis=0)
@@ -71,18 +72,18 @@ def known_covers() -> None:
         first_beat = int(rng.integers(48))
         beats = [first_beat, first_beat + 80]
         start, end = (cover.beat_seconds[beats] * SAMPLE_RATE).astype(int)
-        passage = as_audio(cover.samples[start:end])
-        found = compare("", model, passage, as_audio(original.samples)).verdict.alignment
+        passage = Audio.of(cover.samples[start:end])
+        found = compare("", model, passage, Audio.of(original.samples)).verdict.alignment
         assert found
         in_cover = np.array([found.query_start_seconds, found.query_end_seconds])
         in_track = np.array([found.track_start_seconds, found.track_end_seconds])
         mapped = np.interp(
             in_cover + start / SAMPLE_RATE, cover.beat_seconds, original.beat_seconds
         )
-        other = as_audio(play_tune(number + COVERS, Reading()).samples)
+        other = Audio.of(play_tune(number + COVERS, Reading()).samples)
         outcomes.append(
             (
-                compare("", model, as_audio(cover.samples), other).verdict.is_match,
+                compare("", model, Audio.of(cover.samples), other).verdict.is_match,
                 found.key_shift_semitones == reading.key_shift_semitones,
                 abs(found.tempo_ratio / reading.tempo_ratio - 1) < 0.03,
                 abs(in_track - mapped).max() <= 1,

@@ -62,7 +62,9 @@ def flesh_out(catalogue: Catalogue, track_ids: Iterable[int], songs_folder: Path
     """Give each the frames and features of four minutes of generated songs."""
     songs, recogniser = generated_songs(songs_folder), catalogue.models.active().recogniser
     cqts = [
-        np.concatenate([songs.cqt(song) for song in range(first, first + 6)])[: round(SECONDS / COLUMN_SECONDS)]
+        np.concatenate([songs.cqt(song) for song in range(first, first + 6)])[
+            : round(SECONDS / COLUMN_SECONDS)
+        ]
         for first in range(4000, 4600, 6)
     ]
     outlines = [recogniser.analyse([cqt])[0].outline.pack() for cqt in cqts]

@@ -10,26 +10,27 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from clips import read_samples
 
 from indexer.catalogue import Catalogue
 from indexer.discovery import discover
 from indexer.ingest import ingest
-from indexer.scan import LongRecording, scan
+from indexer.scan import scan
 from indexer.settings import Settings
-from model.audio import decode
 from model.cqt import streamed_cqt
+from model.spectrum import pack
 from model.units import SAMPLE_RATE
 
 SONGS_PER_CONCERT = 10
 
 
 def score_concert(catalogue: Catalogue, files: list[Path], piece_seconds: int | None) -> str:
-    songs = [decode(file).samples for file in files]
+    songs = [read_samples(file) for file in files]
     if piece_seconds:
         songs = [song[len(song) // 4 :][: piece_seconds * SAMPLE_RATE] for song in songs]
     ends = np.cumsum([len(song) for song in songs]) / SAMPLE_RATE
     right, wrong = set(), 0
-    for match in scan(catalogue, LongRecording(streamed_cqt(songs), [])).candidates:
+    for match in scan(catalogue, pack(streamed_cqt(songs))).candidates:
         found = match.verdict.alignment
         assert found
         played = files[ends.searchsorted((found.query_start_seconds + found.query_end_seconds) / 2)]

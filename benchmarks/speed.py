@@ -1,11 +1,10 @@
-"""CPU seconds per track on one core, beside the Discogs-VINet pipelines in the same run.
+"""The indexer and its stages on one core, beside their peers in the same run. Linux only.
 
-    taskset -c 0 python benchmarks/speed.py FOLDER
+    python benchmarks/speed.py FOLDER
 
-FOLDER holds MP3 files. The authors' pipeline needs essentia, and is left out without it.
+FOLDER holds MP3 files.
 """
 
-import importlib.util
 import os
 import resource
 import subprocess
@@ -13,23 +12,25 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import librosa
 import numpy as np
 import soxr
-import torch
+from peers import PEER_RATE, PEER_TRACKS, Pipelines, essentia_alignment, librosa_cqt
+from service import QUIET, SAMESONG, use_catalogue
+from threadpoolctl import threadpool_limits
 
+from model import checkpoints
 from model.alignment import Aligner
 from model.arrays import Floats
-from model.checkpoints import load_bundled
 from model.cqt import pooled_cqt
+from model.device import use_threads
 from model.networks.vinet import VINet
-from model.units import HOPS_PER_COLUMN, SAMPLE_RATE
-
-PEER_TRACKS = 6
-PEER_RATE = 22050
+from model.processes import tune_process
+from model.units import COLUMNS_PER_FRAME, SAMPLE_RATE
 
 
 def cpu_seconds(function: Callable[[Any], object], items: Sequence[Any]) -> float:
@@ -41,60 +42,65 @@ def cpu_seconds(function: Callable[[Any], object], items: Sequence[Any]) -> floa
     return (time.process_time() - start) / len(items)
 
 
-def librosa_cqt(samples: Floats) -> Floats:
-    hops = abs(librosa.cqt(samples, sr=PEER_RATE, hop_length=512, n_bins=84)).T
-    columns = len(hops) // HOPS_PER_COLUMN
-    return hops[: columns * HOPS_PER_COLUMN].reshape(columns, HOPS_PER_COLUMN, -1).mean(1)
-
-
 def own_cqt(samples: Floats) -> Floats:
     return pooled_cqt(soxr.resample(samples, PEER_RATE, SAMPLE_RATE))
 
 
-def indexer_seconds(files: list[Path]) -> float:
-    """All that `python -m indexer` and its decoders use, start-up included."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    with tempfile.TemporaryDirectory() as folder:
-        settings = {"SAMESONG_DATA_DIR": folder, "SAMESONG_DATABASE_URL": ""}
-        command = [sys.executable, "-m", "indexer", *map(str, files)]
-        subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def indexer_seconds(files: list[Path], cores: int, with_vinet: bool = False) -> Floats:
+    """CPU and wall-clock seconds of all its processes for each track after the first two."""
+
+    def run(some: list[Path]) -> Floats:
+        with tempfile.TemporaryDirectory() as folder:
+            use_catalogue(folder)
+            if with_vinet:
+                path = Path(folder, "vinet")
+                path.write_bytes(
+                    checkpoints.dump(checkpoints.load_bundled().with_embedder(VINet()))
+                )
+                for step in (["import", path, "--name", "vinet"], ["activate", "vinet"]):
+                    subprocess.run([SAMESONG, "models", *step], check=True, **QUIET)
+            confine = partial(os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[:cores])
+            before = clocks()
+            command = [sys.executable, "-m", "indexer", *some]
+            subprocess.run(command, check=True, preexec_fn=confine, **QUIET)
+            return clocks() - before
+
+    def clocks() -> Floats:
+        return np.array(
+            [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()]
+        )
+
+    return (run(files) - run(files[:2])) / (len(files) - 2)
 
 
-def loaders() -> dict[str, Callable[[Path], Floats]]:
-    found: dict[str, Callable[[Path], Floats]] = {"plain": lambda file: librosa.load(file)[0]}
-    if importlib.util.find_spec("essentia"):
-        from essentia.standard import MonoLoader
-
-        found["authors'"] = lambda file: MonoLoader(filename=str(file), sampleRate=PEER_RATE)()
-    return found
-
-
-@torch.inference_mode()
-def main(folder: str) -> None:
-    files = sorted(Path(folder).glob("*.mp3"))
-    sounds = [librosa.load(file)[0] for file in files[:PEER_TRACKS]]
+def stages(files: list[Path]) -> None:
+    sounds = [librosa.load(file)[0] for file in files]
     pairs = [(librosa_cqt(sound), own_cqt(sound)) for sound in sounds]
     error = max(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) for theirs, ours in pairs)
     theirs, ours = cpu_seconds(librosa_cqt, sounds), cpu_seconds(own_cqt, sounds)
     print(f"CQT: {ours:.3f} s, librosa {theirs:.3f} s, {theirs / ours:.1f}x; error {error:.2%}")
 
-    model, cqts = load_bundled(), [cqt for _, cqt in pairs]
+    model, cqts = checkpoints.load_bundled(), [cqt for _, cqt in pairs]
     print(f"networks and background: {cpu_seconds(lambda cqt: model.analyse([cqt]), cqts):.3f} s")
     query, *tracks = (analysis.outline.frames for analysis in model.analyse(cqts))
-    print(f"aligning a pair: {1000 * cpu_seconds(Aligner(query).fit, tracks * 20):.2f} ms")
+    ours = cpu_seconds(Aligner(query).fit, tracks * 20)
+    first, *others = (cqt[::COLUMNS_PER_FRAME].reshape(-1, 7, 12).sum(1) for cqt in cqts)
+    theirs = cpu_seconds(partial(essentia_alignment, first), others)
+    print(f"aligning: {1000 * ours:.2f} ms, essentia {1000 * theirs:.0f} ms, {theirs / ours:.0f}x")
 
-    first = indexer_seconds(files[:1])
-    each = (indexer_seconds(files) - first) / (len(files) - 1)
-    print(f"indexer: {first:.1f} s for the first track, {each:.3f} s for each further one")
-    vinet = VINet().eval()
-    for name, load in loaders().items():
 
-        def pipeline(file: Path, load: Callable[[Path], Floats] = load) -> object:
-            return vinet(torch.from_numpy(librosa_cqt(load(file)))[None])
-
-        peer = cpu_seconds(pipeline, files[:PEER_TRACKS])
-        print(f"{name} pipeline: {peer:.2f} s, {peer / each:.1f}x the indexer's")
+def main(folder: str) -> None:
+    files, peers = sorted(Path(folder).glob("*.mp3")), Pipelines()
+    use_threads(1)
+    with threadpool_limits(1):
+        authors, plain = (cpu_seconds(p, files[:PEER_TRACKS]) for p in (peers.authors, peers.plain))
+        tune_process()
+        stages(files[:PEER_TRACKS])
+    print(f"authors' pipeline {authors:.2f} s, plain {plain:.2f} s")
+    bundled = indexer_seconds(files, 1)
+    for name, (cpu, _) in (("bundled", bundled), ("VINet", indexer_seconds(files[:12], 1, True))):
+        print(f"indexer, {name}: {cpu:.3f} s, {authors / cpu:.1f}x and {plain / cpu:.1f}x")
+    print(f"a second core: {bundled[1] / indexer_seconds(files, 2)[1]:.2f}x")
 
 
 if __name__ == "__main__":

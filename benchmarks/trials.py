@@ -26,7 +26,9 @@ class Hearing:
 
     def under(self, calibration: Calibration) -> "Hearing":
         heard = [
-            replace(e, fit=calibration.fit(e.hypothesis.total, self.judge.query, e.contender.outline))
+            replace(
+                e, fit=calibration.fit(e.hypothesis.total, self.judge.query, e.contender.outline)
+            )
             for e in self.heard
         ]
         return replace(self, judge=replace(self.judge, calibration=calibration), heard=heard)

@@ -52,7 +52,9 @@ class Database:
         try:
             with Session(self.engine, expire_on_commit=False) as session:
                 yield session
-        except OperationalError as error:
+        except DatabaseError as error:
+            if type(error) not in (DatabaseError, OperationalError):  # the others are our mistakes
+                raise
             raise _storage_error(error) from error
 
     @contextmanager

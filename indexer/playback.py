@@ -48,7 +48,9 @@ def sources_of(catalogue: Catalogue, track: Track) -> list[Path]:
     with catalogue.database.reading() as session:
         keys = session.scalars(select(File.path).filter_by(track_id=track.id)).all()
     paths = [Path(os.fsdecode(key)) for key in keys]
-    return list(filter(os.path.isfile, [*paths, catalogue.settings.upload_path(track.audio_digest)]))
+    return list(
+        filter(os.path.isfile, [*paths, catalogue.settings.upload_path(track.audio_digest)])
+    )
 
 
 def playable_track(catalogue: Catalogue, track_id: int) -> Path:

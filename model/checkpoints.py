@@ -21,6 +21,7 @@ ARCHITECTURES: dict[str, type[Embedder]] = {"segments": SegmentEmbedder, "vinet"
 FORMAT = 2
 # Format 1 has no commonplaces, and its other constants were fitted without these terms.
 FORMAT_1_CALIBRATION = {
+    "melody_weight": 0.0,
     "diction_weight": 0.0,
     "key_cost": 0.0,
     "length_cost": 0.0,

@@ -75,7 +75,9 @@ def streamed_cqt(pieces: Iterable[Floats]) -> Floats:
 def _sliding(signal: Floats, lead: int, matrix: Floats, step: int, count: int) -> Floats:
     """`count` windows times the matrix. The first starts `lead` samples before the signal."""
     width = len(matrix)
-    padded = np.concatenate([np.zeros(lead, np.float32), signal, np.zeros(width + step, np.float32)])
+    padded = np.concatenate(
+        [np.zeros(lead, np.float32), signal, np.zeros(width + step, np.float32)]
+    )
     windows = as_strided(padded, (count, width), (step * padded.itemsize, padded.itemsize))
     if 2 * step < width:
         return windows.copy() @ matrix

@@ -29,6 +29,7 @@ SAME_RECORDING_CONFIDENCE = 0.99
 KNOWN_VERSION_STRENGTH = 0.6
 # The words tell one verse from another, and steer the path by this much.
 DICTION_IN_TRACE = 0.15
+MOST_DICTION = 15.0  # of one pair of frames: any two sounds that start from silence agree
 
 Relation = Literal["same_recording", "version"]
 
@@ -56,7 +57,8 @@ class Evidence:
     hypothesis: Fit
     fit: float
     path: Path | None = None  # these are known only for a track that was examined
-    agreement: float = 0.0
+    diction: float = 0.0  # in standard deviations of chance, roughly
+    melody: float = 0.0  # a correlation
     same_recording: bool = False
 
     @property
@@ -130,25 +132,30 @@ class Judge:
         return Evidence(contender, hypothesis, fit)
 
     def _examined(self, evidence: Evidence) -> Evidence:
-        frames, cqt = evidence.contender.outline.frames, evidence.contender.read_cqt()
+        track, cqt = evidence.contender.outline, evidence.contender.read_cqt()
         if cqt is None:
             return evidence
-        words = self._diction @ diction(cqt).T
-        path = self._aligner.trace(frames, evidence.hypothesis, DICTION_IN_TRACE * words)
-        products = words[path.query_frames, path.track_frames]
-        agreement = float(products.sum() / len(products) ** 0.5)
+        words = (self._diction @ diction(cqt).T).clip(-MOST_DICTION, MOST_DICTION)
+        path = self._aligner.trace(track.frames, evidence.hypothesis, DICTION_IN_TRACE * words)
+        ours = self.query.melody_in(path.key)[path.query_frames].ravel()
+        theirs = track.melody_in(0)[path.track_frames].ravel()
         exact = None
         if not evidence.semitones and evidence.fit >= LEAST_FIT_FOR_GRAIN:
             exact = on_same_recording(self.query_cqt, cqt, path)
         return replace(
-            evidence, path=exact or path, agreement=agreement, same_recording=bool(exact)
+            evidence,
+            path=exact or path,
+            diction=float(
+                words[path.query_frames, path.track_frames].sum() / len(path.query_frames) ** 0.5
+            ),
+            melody=float(ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs) + 1)),
+            same_recording=exact is not None,
         )
 
     def _strength(self, evidence: Evidence) -> float:
+        music = self.calibration.music(evidence.fit, evidence.melody)
         doublings = length_doublings(self.query, evidence.contender.outline)
-        return self.calibration.strength(
-            evidence.fit, evidence.agreement, evidence.semitones, doublings
-        )
+        return self.calibration.strength(music, evidence.diction, evidence.semitones, doublings)
 
     def _verdict(self, evidence: Evidence, doubt: float, support: float = 0) -> Verdict:
         strength = self._strength(evidence) + support

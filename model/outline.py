@@ -10,7 +10,9 @@ from model.alignment import Aligner
 from model.arrays import Floats, Ints
 
 FRAME_LEVELS = 40  # stored frames are whole multiples of 1/40
-HEADER = struct.Struct("<fB")  # background, depth
+MELODY_LEVELS = 127
+# Background and depth; then the frames and, if the depth has this flag, the melody.
+HEADER, HAS_MELODY = struct.Struct("<fB"), 0x80
 # Added to every total, so that one near zero cannot drag down the geometric mean.
 LEAST_TOTAL = 5.0
 
@@ -20,21 +22,41 @@ class Outline:
     frames: Floats  # (time, 12, depth) float32, from `distinctive`
     # The typical alignment total against unrelated songs. A twelve-bar blues has a high one.
     background: float
+    # Int8 (time, 12): how much more each pitch class is sung than is usual in this recording.
+    melody: Ints | None = None
 
     @classmethod
-    def measure(cls, frames: Floats, unrelated: Sequence[Aligner]) -> "Outline":
+    def measure(
+        cls, frames: Floats, sung: Floats | None, unrelated: Sequence[Aligner]
+    ) -> "Outline":
         frames = from_levels(to_levels(frames))
         totals = [aligner.fit(frames).total + LEAST_TOTAL for aligner in unrelated]
-        return cls(frames, float(np.exp(np.log(totals).mean(), dtype=np.float32)))
+        background = float(np.exp(np.log(totals).mean(), dtype=np.float32))
+        if sung is None:
+            return cls(frames, background)
+        unusual = sung - np.outer(sung.sum(1), sung.sum(0) / (sung.sum() + 1e-6))
+        return cls(frames, background, np.rint(unusual * MELODY_LEVELS).astype(np.int8))
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Outline":
         background, depth = HEADER.unpack_from(packed)
-        levels = np.frombuffer(packed, np.int8, offset=HEADER.size)
-        return cls(from_levels(levels).reshape(-1, 12, depth), background)
+        levels, melody = np.frombuffer(packed, np.int8, offset=HEADER.size), None
+        if depth & HAS_MELODY:
+            depth ^= HAS_MELODY
+            levels, melody = np.split(levels, [len(levels) // (depth + 1) * depth])
+            melody = melody.reshape(-1, 12)
+        return cls(from_levels(levels).reshape(-1, 12, depth), background, melody)
 
     def pack(self) -> bytes:
-        return HEADER.pack(self.background, self.frames.shape[2]) + to_levels(self.frames).tobytes()
+        flag, melody = (0, b"") if self.melody is None else (HAS_MELODY, self.melody.tobytes())
+        header = HEADER.pack(self.background, self.frames.shape[2] | flag)
+        return header + to_levels(self.frames).tobytes() + melody
+
+    def melody_in(self, key: int) -> Floats:
+        """From -1 to 1, and that many semitones lower. All zero for a model that hears none."""
+        if self.melody is None:
+            return np.zeros((len(self.frames), 12), np.float32)
+        return np.multiply(np.roll(self.melody, -key, 1), 1 / MELODY_LEVELS, dtype=np.float32)
 
 
 def to_levels(frames: Floats) -> Ints:

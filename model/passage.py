@@ -9,7 +9,8 @@ from model.units import FRAME_SECONDS
 
 EDGE_FRAMES = 24  # a path's first and last steps wander, so this many place each end
 # A path gives up before the music does. An end this close to a recording's own is moved there.
-REACH_FRAMES = 12
+# A query is often cut from the middle of a song, and a track seldom is.
+QUERY_REACH_FRAMES, TRACK_REACH_FRAMES = 12, 4
 FRAMES_PER_POINT = 4
 
 
@@ -71,8 +72,9 @@ def _first_point(points: Floats, slope: float, sizes: Ints) -> Floats:
     direction = np.array([1, slope])
     near = points[:EDGE_FRAMES]
     first = np.array([near[0, 0], np.median(near[:, 1] - slope * (near[:, 0] - near[0, 0]))])
-    room = (first / direction).min()
-    return (first - direction * (room if room <= REACH_FRAMES else 0.5)).clip(0, sizes)
+    rooms = first / direction
+    is_near = (rooms <= (QUERY_REACH_FRAMES, TRACK_REACH_FRAMES)).any()
+    return (first - direction * (rooms.min() if is_near else 0.5)).clip(0, sizes)
 
 
 def _slope(points: Floats) -> float:

@@ -96,22 +96,28 @@ class Recogniser(nn.Module):
 
     @torch.inference_mode()
     def frames(self, cqts: Sequence[Floats]) -> list[Tensor]:
+        """Each (time, 12, depth + 1), with the melody last."""
         tracks = [torch.from_numpy(cqt).to(self.device) for cqt in cqts]
         with mixed_precision(self.device):
-            frames = _in_one_pass(self.encoder, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
+            frames = _in_one_pass(self.encoder.with_melody, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
         return list(map(_unless_silent, frames, tracks))
 
     def analyse_frames(self, cqts: Sequence[Floats], frames: list[Tensor]) -> list[Analysis]:
         """The rest of `analyse`, for a caller that has the frames of a longer recording."""
         cleaned = list(map(self._cleaned, frames))
-        outlines = (
-            Outline.measure(distinctive(track_frames, self.calibration.evening), self._unrelated)
-            for track_frames in cleaned
-        )
+        outlines = map(self._outline, cleaned, frames)
         return list(map(Analysis, outlines, self._embed(cqts, cleaned)))
 
+    def _outline(self, cleaned: Floats, frames: Tensor) -> Outline:
+        melody = frames[..., -1].cpu().numpy() if self.encoder.sung else None
+        return Outline.measure(
+            distinctive(cleaned, self.calibration.evening), melody, self._unrelated
+        )
+
     def _cleaned(self, frames: Tensor) -> Floats:
-        return blend_repeats(_lift_faint(frames).cpu().numpy(), self.calibration.repeat_weight)
+        return blend_repeats(
+            _lift_faint(frames[..., :-1]).cpu().numpy(), self.calibration.repeat_weight
+        )
 
     @cached_property
     def _unrelated(self) -> list[Aligner]:

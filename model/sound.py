@@ -28,7 +28,7 @@ LOWEST_RATE = 2000
 # Some containers have no length, and FFmpeg guesses one from the first packets' bit rate.
 GUESSED_LENGTH = {"aac", "ac3", "eac3", "mpeg", "mpegts"}
 # These can hold days of silence in a few kilobytes, and say so in their header.
-COUNTED_LENGTH = {"ape", "flac", "tak", "tta", "wv"}
+COUNTED_LENGTH = {"ape", "flac", "matroska", "mov", "tak", "tta", "wv"}
 
 
 @contextmanager
@@ -59,8 +59,8 @@ class Sound:
         self.damaged_packets = 0
         self.hash = hashlib.sha256(f"{stream.rate} {stream.channels}".encode())
         self.seconds = 0.0  # decoded so far
-        if container.format.name in COUNTED_LENGTH:
-            self._check_length(self._stated_seconds())
+        if container.format.name.split(",")[0] in COUNTED_LENGTH:
+            self._check_length((container.duration or 0) / av.time_base - MISSING_SECONDS)
 
     def blocks(self) -> Iterator[av.AudioFrame]:
         """The sound as it was coded, a second or so at a time."""
@@ -93,13 +93,11 @@ class Sound:
         found = []
         if self.damaged_packets:
             found.append(f"{self.damaged_packets} damaged packets were passed over")
-        stated = 0 if self.container.format.name in GUESSED_LENGTH else self._stated_seconds()
-        if self.seconds < stated - MISSING_SECONDS:
+        stated = float((self.stream.duration or 0) * (self.stream.time_base or 0))
+        is_guessed = self.container.format.name in GUESSED_LENGTH
+        if not is_guessed and self.seconds < stated - MISSING_SECONDS:
             found.append(f"only {self.seconds:.0f} s of the stated {stated:.0f} s could be decoded")
         return found
-
-    def _stated_seconds(self) -> float:
-        return float((self.stream.duration or 0) * (self.stream.time_base or 0))
 
     def _check_length(self, seconds: float) -> None:
         if seconds > self.max_seconds:
@@ -163,7 +161,9 @@ class _MonoMixer:
 def _channels(frame: av.AudioFrame) -> list[Floats]:
     """Views of a float frame. A float file can hold NaN and absurd values, which become 0."""
     if frame.format.is_planar:
-        channels = [np.frombuffer(memoryview(plane), np.float32, frame.samples) for plane in frame.planes]
+        channels = [
+            np.frombuffer(memoryview(plane), np.float32, frame.samples) for plane in frame.planes
+        ]
     else:  # PyAV reads past the end of its list of planes from the eighth on
         channels = list(frame.to_ndarray().reshape(frame.samples, -1).T.astype(np.float32, "C"))
     with np.errstate(all="ignore"):

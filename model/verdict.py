@@ -20,6 +20,7 @@ CONVINCING_FIT = 1.5
 FULL_SHORTLIST = 100
 # How far they may move the log odds. They could also be the weak versions of a standard.
 MOST_EASING, MOST_DOUBT = 1.5, 2.5
+MOST_DICTION_PER_FIT = 2.0  # words confirm music, and prove nothing without it
 
 
 def chance_factors(query: Outline, track: Outline) -> tuple[float, float, float]:
@@ -49,9 +50,11 @@ class Calibration:
     shorter_exponent: float = 0.29
     longer_exponent: float = -0.234
     background_exponent: float = 1.158
-    # A pair's strength is its fit, plus the agreement of its diction, less each semitone between
-    # the keys, since most covers stay near the original's, and less each doubling of the shorter
-    # side from 30 seconds, since long songs have more to share by chance.
+    # A pair's strength is its fit, plus the agreement of its melody and of its diction, which
+    # songs on one chord loop lack. It loses for each semitone between the keys, since most covers
+    # stay near the original's, and for each doubling of the shorter side from 30 seconds, since
+    # long songs have more to share by chance.
+    melody_weight: float = 1.5
     diction_weight: float = 0.149
     key_cost: float = 0.044
     length_cost: float = 0.163
@@ -74,9 +77,12 @@ class Calibration:
         exponents = self.shorter_exponent, self.longer_exponent, self.background_exponent
         return total / (self.chance * math.prod(map(pow, chance_factors(query, track), exponents)))
 
-    def strength(self, fit: float, agreement: float, semitones: int, doublings: float) -> float:
-        costs = self.key_cost * semitones + self.length_cost * doublings
-        return max(fit + self.diction_weight * agreement - costs, 0)
+    def music(self, fit: float, melody: float) -> float:
+        return fit + min(self.melody_weight * max(melody, 0), fit)
+
+    def strength(self, music: float, diction: float, semitones: int, doublings: float) -> float:
+        words = min(self.diction_weight * diction, MOST_DICTION_PER_FIT * music)
+        return max(music + words - self.key_cost * semitones - self.length_cost * doublings, 0)
 
     def score(self, strength: float, similarity: float) -> float:
         """From 0 to 1. A track that was not aligned has the strength 0."""

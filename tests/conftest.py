@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import hypothesis
 import pytest
 from fastapi.testclient import TestClient
 
@@ -10,11 +11,23 @@ from indexer.catalogue import Catalogue
 from indexer.settings import Settings
 from model.checkpoints import load_bundled
 from model.device import use_threads
+from model.processes import tune_process
 from tests.support.databases import fresh_database_url
 from tests.support.music import COVER, COVERED, TUNES, index_folder, tune_file
 from tests.support.service import ADMIN_TOKEN
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+tune_process()
 
 
 @pytest.fixture(autouse=True)

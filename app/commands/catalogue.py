@@ -1,4 +1,4 @@
-"""`samesong groups` and `samesong check`: work on the catalogue as a whole."""
+"""`samesong groups`, `check` and `migrate`: work on the catalogue as a whole."""
 
 from pathlib import Path
 from typing import Annotated
@@ -52,3 +52,15 @@ def check() -> None:
     if not sound:
         raise typer.Exit(1)
     print("the catalogue is sound")
+
+
+def migrate() -> None:
+    """Create or upgrade the database's tables. Every other command does so too, when it starts."""
+    from indexer.database import Database
+    from indexer.jobs import Jobs
+    from indexer.settings import read_settings
+
+    settings = read_settings()
+    Database(settings)
+    Jobs(settings).close()
+    print("the database is up to date")

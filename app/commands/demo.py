@@ -65,6 +65,7 @@ def demo(
                 if port is not None:
                     raise
                 listener = listen("127.0.0.1", 0)
+            listener.listen()  # so that the link works at once: a browser waits for the start
             print(
                 f"\nHear it at {address(listener)}#token={token} (Ctrl-C ends the demo)", flush=True
             )

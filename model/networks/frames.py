@@ -21,9 +21,16 @@ class FrameEncoder(nn.Module):
     where the network hears nothing to go by.
     """
 
-    def __init__(self, note_channels: int = 24, channels: int = 48, depth: int = 6) -> None:
+    def __init__(
+        self, note_channels: int = 24, channels: int = 48, depth: int = 6, has_melody: bool = False
+    ) -> None:
         super().__init__()
-        self.settings = {"note_channels": note_channels, "channels": channels, "depth": depth}
+        self.settings = {
+            "note_channels": note_channels,
+            "channels": channels,
+            "depth": depth,
+            "has_melody": has_melody,
+        }
         self.depth = depth
         self.notes = _NoteDetector(3, note_channels)
         self.follow = nn.Conv2d(note_channels, 16, 3, padding=1)
@@ -32,6 +39,7 @@ class FrameEncoder(nn.Module):
         self.halve = TimeConv(channels, channels, 2, stride=2)
         self.coarse = nn.Sequential(Block(channels, 32, 3), Block(channels, 32, 3))
         self.out = nn.Linear(channels, depth)
+        self.sung = nn.Linear(channels, 1) if has_melody else None
 
     def forward(self, cqt: Tensor) -> Tensor:
         return self.describe(self.listen(cqt))
@@ -46,6 +54,15 @@ class FrameEncoder(nn.Module):
     def describe(self, heard: Tensor) -> Tensor:
         frames = self.out(normalise(self.coarse(self.halve(heard)))).float()
         return frames * (frames.square().sum((2, 3), keepdim=True) + 4).rsqrt()
+
+    def with_melody(self, cqt: Tensor) -> Tensor:
+        """The frames, and as one more channel the chance that each pitch class is being sung."""
+        heard = self.listen(cqt)
+        frames = self.describe(heard)
+        if self.sung is None:
+            return pad(frames, (0, 1))
+        sung_or_rest = pad(self.sung(normalise(heard)).float(), (0, 0, 0, 1)).softmax(2)
+        return torch.cat([frames, sung_or_rest[:, :, :12].unfold(1, 2, 2).mean(-1)], dim=-1)
 
 
 class _NoteDetector(nn.Module):

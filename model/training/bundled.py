@@ -66,7 +66,7 @@ class BundledTraining:
         embedder = self.embedder(task.encoder, pairs)
         common = commonplaces(embedder, self._frames(task.encoder, pairs))
         self.learn_solos(task)
-        parts = task.encoder, embedder, self.background(task.encoder)
+        parts = task.encoder_with_melody(), embedder, self.background(task.encoder)
         return write_model(self.folder, Recogniser(*parts, Calibration(), common))
 
     def pairs(self, name: str, wanted: PairSet) -> Packed:

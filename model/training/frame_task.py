@@ -17,7 +17,7 @@ PAIRS_PER_BATCH = 16
 CROP_COLUMNS = 112
 # Frames compared at a time. Longer windows are told apart too easily to teach anything.
 WINDOW_FRAMES = 4
-LABEL_WEIGHT = 0.5
+LABEL_WEIGHT, LABEL_GAIN = 0.5, 3
 # How hard the frames of speech, noise and drums are pressed to zero.
 NON_MUSIC_WEIGHT = 0.7
 
@@ -75,8 +75,20 @@ class FrameTask(nn.Module):
             + NON_MUSIC_WEIGHT * idle_frames.square().sum((2, 3)).mean()
         )
 
+    def encoder_with_melody(self) -> FrameEncoder:
+        """The encoder, keeping the part of this task that names the melody."""
+        encoder = FrameEncoder(has_melody=True)
+        sung = {
+            f"sung.{name}": LABEL_GAIN * value[:1]
+            for name, value in self.labels.state_dict().items()
+        }
+        encoder.load_state_dict(self.encoder.state_dict() | sung)
+        return encoder
+
     def _naming_loss(self, heard: Tensor, melody: Tensor, chords: Tensor) -> Tensor:
-        sung, root, sounding = (3 * self.labels(normalise(heard)).float()).flatten(0, 1).unbind(-1)
+        sung, root, sounding = (
+            (LABEL_GAIN * self.labels(normalise(heard)).float()).flatten(0, 1).unbind(-1)
+        )
         sung_or_rest = nn.functional.pad(sung, (0, 1))
         tones = one_hot(chords.flatten(0, 1), 12).amax(1).float()
         return (

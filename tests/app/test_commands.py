@@ -1,10 +1,15 @@
+import csv
 import json
 import re
+import shutil
 import sys
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
+from indexer.metadata import Metadata
+from indexer.tracks import edit_track
 from tests.support.models import authors_checkpoint, write_works
 from tests.support.music import COVERED
 from tests.support.service import SAMESONG, post_file, run, samesong, server, torchrun
@@ -17,7 +22,7 @@ def test_help_does_not_import_torch():
 
 
 def test_the_demo_finds_its_cover_and_leaves_no_catalogue(tmp_path):
-    output = samesong("demo").stdout
+    output = samesong("demo", "--no-serve").stdout
     assert "cover.wav: matches Tune 4" in output
     assert output.count(" version ") == 1
     assert " +3 " in output
@@ -49,11 +54,32 @@ def test_a_running_server_finds_what_another_process_indexes(settings, music, co
     assert "matches [bold]Three" in samesong("identify", cover).stdout
 
 
-def test_compare(library, cover):
-    answer = json.loads(
-        samesong("compare", cover, library / f"tune {COVERED}.wav", "--json").stdout
-    )
+def test_compare(library, cover, tmp_path):
+    query = shutil.copy(cover, tmp_path / "$x_{$.wav")
+    arguments = query, library / f"tune {COVERED}.wav", "--json", "--plot", tmp_path / "a.png"
+    answer = json.loads(samesong("compare", *arguments).stdout)
     assert (answer["relation"], answer["alignment"]["key_shift_semitones"]) == ("version", -2)
+    red, _, blue, _ = imread(tmp_path / "a.png").T
+    assert (red - blue > 0.3).sum() > 1000  # the path is the only orange in it
+
+
+def test_identify_a_folder_as_csv(catalogue, cover, tmp_path):
+    (tmp_path / "queries").mkdir()
+    shutil.copy(cover, tmp_path / "queries" / "b.wav")
+    (tmp_path / "queries" / "a.mp3").touch()
+    with catalogue.database.writing() as session:
+        edit_track(session, COVERED, Metadata(title="=SUM(A1)", artist='Zoë, "Z"'))
+
+    output = samesong("identify", tmp_path / "queries", "--csv", "--limit", 1, status=1).stdout
+
+    failed, found = csv.DictReader(output.splitlines())
+    assert (failed["file"][-5:], failed["error"], failed["rank"]) == (
+        "a.mp3",
+        "the file is empty",
+        "",
+    )
+    assert (found["title"], found["artist"]) == ("'=SUM(A1)", 'Zoë, "Z"')
+    assert (found["is_match"], found["key_shift_semitones"]) == ("True", "-2")
 
 
 @pytest.mark.parametrize(
@@ -62,6 +88,8 @@ def test_compare(library, cover):
         (["index", "nowhere"], "nowhere: no such file or folder"),
         (["index", ".", "--prune"], "found no audio files; nothing was changed"),
         (["index", "--manifest", "none.csv"], "none.csv: No such file or directory"),
+        (["identify", "."], ".: found no audio files"),
+        (["identify", "a", "--json", "--csv"], "choose one of --json and --csv"),
         (["compare", "none.mp3", "b.mp3"], "none.mp3: cannot be read: No such file or directory"),
     ],
 )
@@ -79,6 +107,7 @@ def test_models_and_embed(settings, library, tmp_path):
     assert "* theirs " in samesong("models", "list").stdout
     bundled, theirs = (np.load(tmp_path / name / "tune 1.npy") for name in ("bundled", "theirs"))
     assert (len(bundled) > 1, bundled.shape[1], theirs.shape) == (True, 256, (1, 512))
+    np.testing.assert_allclose(np.linalg.norm(bundled, axis=1), 1, atol=1e-5)
 
 
 def test_mirex(library, cover, tmp_path):

@@ -23,6 +23,6 @@ def test_covers80_through_the_server_and_through_evaluate(shared):
 
     printed = json.loads(samesong("evaluate", folder, "--json").stdout)
 
-    assert np.mean(1 / np.array(ranks)) >= 0.85
+    assert np.mean(1 / np.array(ranks)) >= 0.94
     assert printed["map"] == pytest.approx(np.mean(1 / np.array(ranks)))
     assert printed["mr1"] == pytest.approx(np.mean(ranks))

@@ -1,8 +1,6 @@
-import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.models import write_works
@@ -94,15 +92,13 @@ def test_a_job_resumes_after_its_worker_is_killed(works):
         assert active_model(client) == after["result"]["model"]
 
 
-@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds the worker through /proc")
 def test_the_server_replaces_a_killed_worker(works):
     with server() as client:
         job = retrain(client, epochs=4)
         job_when(client, job, lambda job: job["epochs"])
-        lists = Path(f"/proc/{client.server_process.pid}/task").glob("*/children")
-        children = [pid for listed in lists for pid in listed.read_text().split()]
-        (worker,) = (p for p in children if "spawn_main" in Path(f"/proc/{p}/cmdline").read_text())
+        children = psutil.Process(client.server_process.pid).children()
+        (worker,) = (child for child in children if child.nice() > psutil.Process().nice())
 
-        os.kill(int(worker), signal.SIGKILL)
+        worker.kill()
 
         assert finished(client, job)["status"] == "succeeded"

@@ -1,19 +1,8 @@
-import stat
-
 import pytest
-from fastapi.testclient import TestClient
 
-from app.access import token_path
-from app.api import create_api
-from indexer.settings import Settings
 from tests.support.models import random_vinet
 from tests.support.music import COVER, COVERED
-from tests.support.service import ADMIN, post_file
-
-
-def client_with(catalogue, host="127.0.0.1", **settings):
-    catalogue.settings = Settings(**settings)
-    return TestClient(create_api(catalogue, host), "http://localhost")
+from tests.support.service import ADMIN, client_with, post_file
 
 
 def test_identify(client, cover):
@@ -89,14 +78,6 @@ def test_bad_requests_name_their_cause(client):
         assert cause in response.json()["detail"]
 
 
-def test_limits(empty, cover):
-    with client_with(empty, max_duration_seconds=10, max_upload_mb=3) as client:
-        too_long = post_file(client, "/identify", cover)
-        too_large = client.post("/identify", files={"file": bytes(4 * 2**20)})
-    assert (too_long.status_code, too_large.status_code) == (413, 413)
-    assert "limit of 10 seconds" in too_long.json()["detail"]
-
-
 @pytest.mark.parametrize("name", ["../secret", "/", "inside/../../secret", "a\0b"])
 def test_a_dataset_name_cannot_leave_its_folder(empty, tmp_path, name):
     (tmp_path / "secret").mkdir()
@@ -118,46 +99,36 @@ def test_switching_and_rolling_back_are_one_call_each(client, catalogue, cover):
         assert (answer["model"], answer["candidates"][0]["track"]["id"]) == (name, COVERED)
 
 
-@pytest.mark.parametrize("token", [None, "wrong", "reader"])
-def test_every_change_and_every_admin_route_needs_the_admin_token(catalogue, token):
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    with client_with(catalogue, api_key="reader") as client:
-        guarded = [
-            (method, path.format(track_id=1, job_id="a", name="bundled"))
-            for path, methods in client.get("/openapi.json").json()["paths"].items()
-            for method in methods
-            if path.startswith("/admin") or (method != "get" and path.startswith("/tracks"))
+def test_the_path_comes_only_when_it_is_asked_for(client, cover):
+    plain, full = (
+        post_file(client, f"/identify?limit=1&path={flag}", cover).json()["candidates"][0][
+            "alignment"
         ]
-        statuses = [client.request(*route, headers=headers).status_code for route in guarded]
-    assert statuses == [401] * 9
+        for flag in ("false", "true")
+    )
+    path = full.pop("path")
+    assert full == plain
+    assert path[0] == [plain["query_start_seconds"], plain["track_start_seconds"]]
+    errors = [abs(track - query * COVER.tempo_ratio) for query, track in path]
+    assert len(path) > 20
+    assert max(errors) < 2
 
 
-@pytest.mark.parametrize(("host", "key"), [("0.0.0.0", None), ("127.0.0.1", "reader")])
-def test_reading_needs_a_key_off_loopback_or_once_one_is_set(empty, host, key):
-    with client_with(empty, host, api_key=key) as client:
-        assert client.get("/health").status_code == 200
-        assert client.get("/tracks").status_code == 401
-        assert client.get("/tracks", headers=ADMIN).status_code == 200
-        reader = client.get("/tracks", headers={"Authorization": "Bearer reader"})
-        assert reader.status_code == (200 if key else 401)
+def test_every_field_is_described_with_an_example(client):
+    for name, schema in client.get("/openapi.json").json()["components"]["schemas"].items():
+        for field, about in schema["properties"].items():
+            assert about.get("description"), (name, field)
+            is_simple = "$ref" not in str(about) and "contentMediaType" not in about
+            assert not is_simple or "examples" in about or "examples" in schema, (name, field)
 
 
-def test_other_sites_cannot_use_a_browser_to_read(client):
-    for headers in (
-        {"Host": "evil.example"},
-        {"Origin": "https://evil.example"},
-        {"Origin": "null"},
-    ):
-        assert client.get("/tracks", headers=headers).status_code == 403
-    assert client.get("/tracks", headers={"Origin": "http://127.0.0.1:8000"}).status_code == 200
-
-
-def test_without_a_token_a_private_one_is_made_and_kept(empty):
-    client_with(empty, admin_token=None)
-    path = token_path(empty.settings)
-    token = path.read_text().strip()
-    with client_with(empty, admin_token=None) as client:
-        response = client.get("/admin/models", headers={"Authorization": f"Bearer {token}"})
-    assert response.status_code == 200
-    assert len(token) > 40
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+def test_metrics_count_stages_and_tracks(client, cover):
+    post_file(client, "/identify", cover)
+    lines = client.get("/metrics").text.splitlines()
+    for stage in ("wait", "decode", "embed", "shortlist", "align"):
+        assert f'samesong_stage_seconds_count{{stage="{stage}"}} 1.0' in lines
+    assert {
+        "samesong_tracks 6.0",
+        "samesong_requests_waiting 0.0",
+        "samesong_jobs_waiting 0.0",
+    } < set(lines)

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-import torch
 
 from indexer.datasets import read_dataset
 from model.errors import SamesongError
@@ -18,7 +17,7 @@ def write_features(path, level):
 
 
 def features_of(dataset, folder):
-    return Features.write(folder, dataset.examples(torch.device("cpu"), 600, quietly))
+    return Features.write(folder, dataset.examples(600, quietly))
 
 
 def test_discogs_vi_with_features_audio_and_gaps(tmp_path):

@@ -7,9 +7,10 @@ from sqlalchemy import text
 from indexer.activation import activate
 from indexer.catalogue import Catalogue
 from indexer.errors import StorageError
+from indexer.metadata import Metadata
 from indexer.search import versions
 from indexer.settings import Settings
-from indexer.tracks import delete_track
+from indexer.tracks import delete_track, edit_track
 from model import checkpoints
 from model.training.synthetic.tunes import write_wav
 from tests.support.models import random_vinet
@@ -122,3 +123,22 @@ def test_a_newer_catalogue_is_refused(empty, settings):
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(StorageError, match="newer release"):
         Catalogue(settings)
+
+
+def test_a_known_version_is_aligned_and_strengthened_but_a_wrong_label_matches_nothing(
+    catalogue, cover
+):
+    index_folder(catalogue, cover)
+    query = seconds(tune(COVERED, take=2).samples, 0, 40)
+    before = {found.track.id: found.verdict for found in candidates(catalogue, query)}
+    with catalogue.database.writing() as session:
+        for track_id in (COVERED, 7, 5):
+            edit_track(session, track_id, Metadata(work_id="one"))
+
+    after = {found.track.id: found.verdict for found in candidates(catalogue, query)}
+
+    assert after[7].score > before[7].score
+    assert after[1].score == before[1].score
+    assert {
+        found.track.id for found in candidates(catalogue, query, rerank=1) if found.verdict.is_match
+    } == {COVERED, 7}

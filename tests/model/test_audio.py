@@ -1,16 +1,16 @@
 import io
-import os
 
 import av
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
-from model import decoders
-from model.audio import decode
 from model.cqt import pooled_cqt
 from model.errors import AudioError, AudioTooLongError
+from model.playable import write_playable
 from model.training.synthetic.tunes import write_wav
-from tests.support.music import encode, seconds, tune
+from model.units import SAMPLE_RATE
+from tests.support.music import decoded, encode, seconds, tune
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def samples():
 def likeness(audio, samples):
     """The correlation of the two spectra. Codecs add a short delay, which pooling hides."""
     first, second = (
-        pooled_cqt(s)[:96].reshape(-1, 4, 84).mean(1) for s in (audio.samples, samples)
+        cqt[:96].reshape(-1, 4, 84).mean(1) for cqt in (audio.cqt, pooled_cqt(samples))
     )
     return np.corrcoef(first.ravel(), second.ravel())[0, 1]
 
@@ -47,7 +47,7 @@ def likeness(audio, samples):
 )
 def test_formats_give_the_same_sound(tmp_path, samples, name, codec, options):
     path = encode(tmp_path / name, samples, codec, **options)
-    audio = decode(path.rename(tmp_path / "wrong name: é.TXT"))
+    audio = decoded(path.rename(tmp_path / "wrong name: é.TXT"))
     assert audio.duration_seconds == pytest.approx(12, abs=0.15)
     assert likeness(audio, samples) > 0.98
     assert audio.warnings == []
@@ -59,19 +59,19 @@ def test_a_rate_that_changes_in_mid_file(tmp_path, samples):
         encode(tmp_path / "1.mp3", seconds(samples, 0, 6), "libmp3lame", 44100, **bare),
         encode(tmp_path / "2.mp3", seconds(samples, 6, 12), "libmp3lame", 32000, [1], **bare),
     ]
-    audio = decode(io.BytesIO(b"".join(part.read_bytes() for part in parts)))
+    audio = decoded(bytes(b"".join(part.read_bytes() for part in parts)))
     assert audio.duration_seconds == pytest.approx(12, abs=0.2)
 
 
 def test_samples_that_are_not_numbers_become_silence(tmp_path, samples):
     content = bytearray(encode(tmp_path / "a.wav", samples, "pcm_f32le").read_bytes())
     content[-4000:-3992] = np.array([np.nan, np.inf], np.float32).tobytes()
-    assert likeness(decode(io.BytesIO(content)), samples) > 0.98
+    assert likeness(decoded(bytes(content)), samples) > 0.98
 
 
 def test_a_cut_off_download_is_used_and_says_so(tmp_path, samples):
     content = encode(tmp_path / "a.flac", samples, "flac").read_bytes()
-    audio = decode(io.BytesIO(content[: len(content) // 2]))
+    audio = decoded(bytes(content[: len(content) // 2]))
     assert 4 < audio.duration_seconds < 8
     assert "of the stated 12 s" in audio.warnings[-1]
 
@@ -79,15 +79,15 @@ def test_a_cut_off_download_is_used_and_says_so(tmp_path, samples):
 def test_damaged_packets_are_passed_over(tmp_path, samples):
     content = bytearray(encode(tmp_path / "a.m4a", samples, "aac").read_bytes())
     content[50_000:52_000] = np.random.default_rng(0).bytes(2000)
-    audio = decode(io.BytesIO(content))
+    audio = decoded(bytes(content))
     assert audio.duration_seconds > 11
     assert "damaged packets" in audio.warnings[0]
 
 
 def test_tags_do_not_change_the_digest(tmp_path, samples):
-    plain = decode(encode(tmp_path / "a.mp3", samples, "libmp3lame"))
-    tagged = decode(encode(tmp_path / "b.mp3", samples, "libmp3lame", tags={"title": "Été"}))
-    other = decode(encode(tmp_path / "c.mp3", samples[::-1], "libmp3lame"))
+    plain = decoded(encode(tmp_path / "a.mp3", samples, "libmp3lame"))
+    tagged = decoded(encode(tmp_path / "b.mp3", samples, "libmp3lame", tags={"title": "Été"}))
+    other = decoded(encode(tmp_path / "c.mp3", samples[::-1], "libmp3lame"))
     assert tagged.tags["title"] == "Été"
     assert plain.digest == tagged.digest != other.digest
 
@@ -106,7 +106,7 @@ def test_other_files_are_refused_with_the_cause(tmp_path, monkeypatch, samples, 
     write_wav(tmp_path / "real.wav", samples)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(AudioError, match=cause):
-        decode(io.BytesIO(content))
+        decoded(bytes(content))
 
 
 def test_a_video_without_sound(tmp_path):
@@ -114,30 +114,46 @@ def test_a_video_without_sound(tmp_path):
         stream = output.add_stream("mpeg4", 10, width=32, height=32)
         output.mux(stream.encode(av.VideoFrame(32, 32, "yuv420p")) + stream.encode(None))
     with pytest.raises(AudioError, match="has no sound"):
-        decode(tmp_path / "a.mp4")
+        decoded(tmp_path / "a.mp4")
 
 
 def test_an_unknown_codec(tmp_path, samples):
     content = bytearray(write_wav(tmp_path / "a.wav", samples).read_bytes())
     content[20:22] = b"\x77\x77"
     with pytest.raises(AudioError, match="codec that cannot be decoded"):
-        decode(io.BytesIO(content))
+        decoded(bytes(content))
 
 
 def test_length_limits(tmp_path, samples):
     with pytest.raises(AudioError, match=r"too short to judge: 1\.0 s"):
-        decode(write_wav(tmp_path / "short.wav", seconds(samples, 0, 1)))
+        decoded(write_wav(tmp_path / "short.wav", seconds(samples, 0, 1)))
     with pytest.raises(AudioTooLongError, match="limit of 10 seconds"):
-        decode(write_wav(tmp_path / "long.wav", samples), 10)
+        decoded(write_wav(tmp_path / "long.wav", samples), 10)
 
 
-def crash_on_two(path, limit):
-    return os._exit(1) if path.stem == "2" else decode(path, limit)
+def test_more_channels_than_a_frame_has_planes(samples):
+    content = io.BytesIO()
+    wavfile.write(content, SAMPLE_RATE, np.outer(samples, np.ones(12)).astype(np.float32))
+    assert likeness(decoded(content.getvalue()), samples) > 0.99
 
 
-def test_a_crashing_decoder_costs_one_file(tmp_path, monkeypatch, samples):
-    paths = [write_wav(tmp_path / f"{n}.wav", seconds(samples, 0, 4 + n)) for n in range(4)]
-    monkeypatch.setattr(decoders, "_attempt", crash_on_two)
-    results = list(decoders.decode_all(paths, 60))
-    assert "crashed" in str(results.pop(2))
-    assert [audio.duration_seconds for audio in results] == [4, 5, 7]
+def test_a_rate_too_low_for_music():
+    content = io.BytesIO()
+    wavfile.write(content, 1, np.ones(3000, np.int16))
+    with pytest.raises(AudioError, match="1 Hz cannot hold music"):
+        decoded(content.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"), [("a.wma", "wmav2", 44100), ("a.aiff", "pcm_s24be", 96000)]
+)
+def test_playable_sound_keeps_its_times(tmp_path, samples, name, codec, rate):
+    source = encode(tmp_path / name, samples, codec, rate, tags={"title": "private"})
+    with source.open("rb") as file:
+        digest = write_playable(file, 60, tmp_path / "out")
+    content = (tmp_path / "out").read_bytes()
+    assert (content[:4], digest) == (b"fLaC", decoded(source).digest)
+    assert b"private" not in content
+    assert likeness(decoded(content), samples) > 0.98
+    with av.open(str(tmp_path / "out")) as flac:
+        assert flac.duration / 1e6 == pytest.approx(12, abs=0.1)

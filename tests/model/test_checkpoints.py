@@ -10,12 +10,11 @@ import pytest
 import torch
 
 from model import checkpoints, released
-from model.audio import decode
 from model.checkpoints import CheckpointError
-from model.cqt import pooled_cqt, stored_cqt
 from model.errors import SamesongError
 from model.networks.vinet import VINet
 from tests.support.models import authors_checkpoint
+from tests.support.music import decoded
 
 
 def test_the_bundled_weights_are_small():
@@ -41,7 +40,7 @@ def test_settings_travel_with_the_weights(recogniser):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'format\\": 1', b'format\\": 2', "newer release"),
+        (b'format\\": 2', b'format\\": 3', "newer release"),
         (b'bins\\": 84', b'bins\\": 96', "other features"),
         (b"samesong", b"somesong", "not a samesong model"),
     ],
@@ -77,8 +76,8 @@ def test_embeddings_equal_the_authors(shared, name):
     expected = np.load(folder / "expected.npz")
     model = checkpoints.load(released.convert((folder / name).read_bytes()))
     for file, embedding in zip(expected["files"], expected["embeddings"], strict=True):
-        samples = decode(shared / "covers80-dev" / file).samples
-        exact, stored = model.analyse([pooled_cqt(samples), stored_cqt(samples)])
+        audio = decoded(shared / "covers80-dev" / file)
+        exact, stored = model.analyse([audio.cqt, audio.stored_cqt()])
         assert exact.embeddings[0] @ embedding > 0.999
         assert stored.embeddings[0] @ embedding > 0.99
 

@@ -48,6 +48,6 @@ def test_storage_keeps_silence():
 
 def test_streaming_gives_the_same_transform():
     samples = np.concatenate([tune(number).samples for number in range(1, 6)])
-    streamed, whole = unpack(streamed_cqt(np.array_split(samples, 333))), pooled_cqt(samples)
+    streamed, whole = streamed_cqt(np.array_split(samples, 333)), pooled_cqt(samples)
     assert streamed.shape == whole.shape
-    assert max(map(error, streamed, whole)) < 0.01
+    assert max(map(error, streamed, whole)) < 0.001

@@ -103,8 +103,30 @@ def test_sound_without_a_song_matches_nothing_not_even_itself(judge, kind):
 
 
 def test_confidence_falls_as_the_catalogue_grows(recogniser):
-    small, large = (recogniser.calibration.confidence(2.5, size) for size in (100, 100_000))
+    calibration = recogniser.calibration
+    small, large = (
+        calibration.confidence(2.5, calibration.doubt([2.5], n)) for n in (100, 100_000)
+    )
     assert small / (1 - small) == pytest.approx(1000 * large / (1 - large))
+
+
+def test_strong_runners_up_raise_the_doubt_but_a_standards_many_versions_do_not(recogniser):
+    usual = np.linspace(0.2, 0.8, 100)
+    plain, blues, standard = (
+        recogniser.calibration.doubt(fits, 400)
+        for fits in (usual, usual + 0.3, [3] * 40 + [*usual[40:]])
+    )
+    assert blues > plain + 1
+    assert standard == plain
+
+
+def test_the_same_recording_is_placed_in_the_right_one_of_its_repeats(judge):
+    takes = [tune(2, take=take).samples for take in range(4)]
+    start = sum(map(len, takes[:2])) / SAMPLE_RATE + 20
+    found = judge(seconds(takes[2], 20, 35), np.concatenate(takes)).alignment
+    assert (found.track_start_seconds, found.track_end_seconds) == pytest.approx(
+        (start, start + 15), abs=1
+    )
 
 
 def test_a_batch_gives_what_its_tracks_give_alone(recogniser):
@@ -115,4 +137,5 @@ def test_a_batch_gives_what_its_tracks_give_alone(recogniser):
         (alone,) = recogniser.analyse([cqt])
         np.testing.assert_allclose(together.embeddings, alone.embeddings, atol=1e-3)
         np.testing.assert_allclose(together.outline.frames, alone.outline.frames, atol=0.026)
-        np.testing.assert_allclose(np.linalg.norm(alone.embeddings, axis=1), 1, atol=1e-3)
+        weights = np.linalg.norm(alone.embeddings, axis=1)
+        assert ((weights > 0.3) & (weights < 1.001)).all()

@@ -1,18 +1,20 @@
 """Generated music, in memory and in files."""
 
+import io
 from functools import cache
-from unittest import mock
+from pathlib import Path
 
 import av
 import numpy as np
 import soxr
 
 from indexer.discovery import discover
-from indexer.ingest import ingest
+from indexer.ingest import from_file, ingest
 from indexer.search import identify
 from indexer.tracks import list_tracks
-from model import decoders
 from model.audio import Audio, decode
+from model.errors import AudioError
+from model.sound import open_sound
 from model.training.synthetic.perform import Reading
 from model.training.synthetic.tunes import play_tune, write_wav
 from model.units import SAMPLE_RATE
@@ -34,7 +36,19 @@ def tune_file(path, number, reading=AS_WRITTEN, take=0):
 
 
 def as_audio(samples):
-    return Audio(np.ascontiguousarray(samples, np.float32), {}, "", [])
+    return Audio.of(samples)
+
+
+def decoded(source, max_seconds=3600):
+    """A path or bytes, decoded in this process."""
+    return decode(
+        io.BytesIO(source.read_bytes() if isinstance(source, Path) else source), max_seconds
+    )
+
+
+def samples_of(content):
+    with open_sound(io.BytesIO(content), 3600) as sound:
+        return np.concatenate(list(sound.samples()))
 
 
 def seconds(samples, start, end):
@@ -44,14 +58,16 @@ def seconds(samples, start, end):
 def index_folder(catalogue, folder, works_from_folders=False, in_process=True):
     """Starting decoder processes takes longer than decoding a few tunes, so most tests do not."""
     labels = discover([folder], works_from_folders).labels
-    if not in_process:
-        return ingest(catalogue, labels)
+    return ingest(catalogue, labels, read=_read_here) if in_process else ingest(catalogue, labels)
 
-    def one_by_one(paths, limit):
-        return (decoders._attempt(path, limit) for path in paths)
 
-    with mock.patch.object(decoders, "_in_parallel", one_by_one):
-        return ingest(catalogue, labels)
+def _read_here(catalogue, places, labels):
+    for place in places:
+        try:
+            audio = decoded(place.path)
+        except AudioError as error:
+            audio = error
+        yield from_file(place, labels[place.path], audio)
 
 
 def all_tracks(catalogue):
@@ -59,8 +75,8 @@ def all_tracks(catalogue):
         return {track.id: track for track in list_tracks(session, "", 1000, 0)[0]}
 
 
-def candidates(catalogue, source, limit=10, rerank=100):
-    audio = as_audio(source) if isinstance(source, np.ndarray) else decode(source)
+def candidates(catalogue, source, limit=10, rerank=None):
+    audio = as_audio(source) if isinstance(source, np.ndarray) else decoded(source)
     return identify(catalogue, audio, limit, rerank).candidates
 
 

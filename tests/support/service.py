@@ -8,6 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+from fastapi.testclient import TestClient
+
+from app.api import create_api
+from indexer.settings import Settings
 
 ADMIN_TOKEN = "token-for-tests"
 ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
@@ -17,7 +21,7 @@ PATIENCE_SECONDS = 300
 
 def run(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done
 
 
@@ -30,17 +34,18 @@ def torchrun(*arguments):
     return run(sys.executable, "-m", "torch.distributed.run", *local, *arguments)
 
 
-def wait_for(condition):
+def wait_for(condition, step_seconds=0.1):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(step_seconds)
     return value
 
 
 @contextmanager
-def started(*arguments):
-    with subprocess.Popen([SAMESONG, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+def started(*arguments, **options):
+    command = [SAMESONG, *map(str, arguments)]
+    with subprocess.Popen(command, **{"stdout": subprocess.DEVNULL} | options) as process:
         try:
             yield process
         finally:
@@ -54,10 +59,10 @@ def free_port():
 
 
 @contextmanager
-def server(*arguments):
+def server(*arguments, **options):
     port = free_port()
     with (
-        started("serve", "--port", port, *arguments) as process,
+        started("serve", "--port", port, *arguments, **options) as process,
         httpx2.Client(
             base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE_SECONDS, trust_env=False
         ) as client,
@@ -71,6 +76,11 @@ def server(*arguments):
         wait_for(ready)
         client.server_process = process
         yield client
+
+
+def client_with(catalogue, host="127.0.0.1", **settings):
+    catalogue.settings = Settings(**settings)
+    return TestClient(create_api(catalogue, host), "http://localhost")
 
 
 def post_file(client, route, path, **options):

@@ -1,0 +1,108 @@
+"""The server on catalogues from `large.py`, beside the authors' pipeline in the same run.
+
+    python benchmarks/scale.py FOLDER SONGS DATA_DIR...
+
+FOLDER holds four-minute MP3 files, which are in the catalogues and serve as the queries.
+"""
+
+import io
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import httpx2
+from large import flesh_out
+from peers import PEER_TRACKS, Pipelines
+from service import command, seconds, server, use_catalogue
+from sqlalchemy import select
+
+from indexer import search
+from indexer.catalogue import Catalogue
+from indexer.settings import Settings
+from indexer.tables import Track
+
+CLIENTS, QUERIES = 32, 12
+
+
+def prepare(files: list[Path], uploads: list[bytes], songs: Path) -> list[int]:
+    """Give frames to the tracks that will be aligned, and return the ids of the files' tracks."""
+    with closing(Catalogue(Settings())) as catalogue:
+        answers = [
+            search.identify(catalogue, catalogue.decoders.decode(io.BytesIO(upload), 600), 200, 0)
+            for upload in uploads
+        ]
+        with catalogue.database.reading() as session:
+            names = Track.filename.in_([file.name for file in files])
+            ids = list(session.scalars(select(Track.id).where(names)))
+        flesh_out(catalogue, {c.track.id for a in answers for c in a.candidates}, songs)
+        index = catalogue.settings.index_path(catalogue.models.active().id)
+    print(f"index file: {index.stat().st_size / 1e6:.0f} MB")
+    return ids
+
+
+def queries(
+    client: httpx2.Client, songs: list[bytes], clips: list[bytes], ids: list[int], peer: float
+) -> None:
+    def identify(content: bytes) -> None:
+        client.post("/identify", files={"file": content})
+
+    for label, time_taken in {
+        "/identify, four minutes": seconds(identify, songs * 2),
+        "/identify, 30 s": seconds(identify, clips * 2),
+        "/versions": seconds(lambda n: client.get(f"/tracks/{n}/versions"), ids * 2),
+    }.items():
+        print(f"{label}: {time_taken:.3f} s, {time_taken / peer:.3f} of the peer's time")
+    rates = []
+    for clients, count in ((1, 2), (CLIENTS, 8)):
+        start, slowest = time.perf_counter(), 0.0
+        with ThreadPoolExecutor(clients) as pool:
+            calls = [pool.submit(identify, clip) for clip in clips * count]
+            while not calls[-1].done():
+                slowest = max(slowest, seconds(client.get, ["/health"]))
+                time.sleep(0.2)
+        rates.append(len([call.result() for call in calls]) / (time.perf_counter() - start))
+    print(
+        f"{CLIENTS} clients: {rates[1] / rates[0]:.2f}x one client; /health at most {slowest:.3f} s"
+    )
+
+
+def bookkeeping(client: httpx2.Client, clips: list[bytes], ids: list[int]) -> None:
+    added: list[int] = []
+    last_page = client.get("/health").json()["tracks"] - 50
+    for label, time_taken in {
+        "add a clip": seconds(
+            lambda c: added.append(client.post("/tracks", files={"file": c}).json()["id"]), clips
+        ),
+        "delete it": seconds(lambda n: client.delete(f"/tracks/{n}"), added),
+        "list, first page": seconds(client.get, ["/tracks?limit=50"] * 5),
+        "list, last page": seconds(client.get, [f"/tracks?limit=50&offset={last_page}"] * 5),
+        "text search": seconds(
+            client.get, [f"/tracks?limit=50&q={q}" for q in ("moon", "rain band 77", "none")]
+        ),
+        "audio": seconds(
+            lambda n: client.get(f"/tracks/{n}/audio", headers={"Range": "bytes=0-99"}), ids[:3]
+        ),
+    }.items():
+        print(f"{label}: {time_taken:.3f} s")
+
+
+def main(folder: str, songs_folder: str, *data_dirs: str) -> None:
+    files = sorted(Path(folder).glob("*.mp3"))[:QUERIES]
+    songs = [file.read_bytes() for file in files]
+    clips = [song[len(song) // 4 :][: len(song) // 8] for song in songs]
+    peer = seconds(Pipelines().authors, files[:PEER_TRACKS])
+    print(f"the authors' pipeline embeds a track in {peer:.2f} s, on all cores")
+    for data_dir in data_dirs:
+        use_catalogue(data_dir)
+        ids = prepare(files, songs + clips, Path(songs_folder))
+        with server() as client:
+            queries(client, songs, clips, ids, peer)
+            bookkeeping(client, clips, ids)
+        if (unchanged := Path(data_dir, "files")).exists():
+            command("index, nothing changed", "index", unchanged)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,81 @@
+"""Properties of the CQT and of alignment, on seeded random inputs."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.alignment import Aligner
+from model.cqt import pooled_cqt, streamed_cqt
+from model.repeats import blend_repeats
+from model.units import FRAME_SECONDS
+
+COLUMN_SAMPLES = 1280
+rngs = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def frames(rng, count):
+    return (rng.normal(size=(count, 12, 6)) / 72**0.25).astype(np.float32)
+
+
+@given(rngs, st.integers(1, 900_000), st.integers(1, 50), st.floats(1e-6, 1e4))
+def test_the_cqt_is_linear_and_the_same_in_any_pieces(rng, length, pieces, gain):
+    samples = rng.normal(size=length).astype(np.float32)
+    whole = pooled_cqt(samples)
+    cuts = np.sort(rng.integers(length, size=pieces))
+    assert whole.shape == ((length + 256) // COLUMN_SAMPLES, 84)
+    np.testing.assert_allclose(
+        streamed_cqt(np.split(samples * gain, cuts)) / gain, whole, 2e-3, 2e-3
+    )
+
+
+@given(rngs, st.integers(1, 40))
+def test_a_delay_of_whole_columns_moves_the_cqt(rng, columns):
+    samples = rng.normal(size=30 * COLUMN_SAMPLES).astype(np.float32)
+    delayed = pooled_cqt(np.pad(samples, (columns * COLUMN_SAMPLES, 0)))
+    np.testing.assert_allclose(delayed[columns + 6 :], pooled_cqt(samples)[6:], 1e-3, 1e-4)
+
+
+@given(rngs, st.integers(-5, 6), st.floats(0.7, 1.4), st.integers(0, 200), st.integers(60, 150))
+def test_a_planted_passage_is_found_in_any_key_and_tempo(rng, key, tempo, start, length):
+    track = frames(rng, 360)
+    query = np.roll(track[start + np.arange(0, length, tempo).astype(int)], key, 1)
+    aligner = Aligner(query + 0.5 * frames(rng, len(query)))
+
+    found = aligner.trace(track, aligner.fit(track)).alignment()
+
+    assert found.key_shift_semitones == key
+    assert found.tempo_ratio == pytest.approx(tempo, rel=0.03)
+    assert found.track_start_seconds == pytest.approx(start * FRAME_SECONDS, abs=1)
+    assert found.track_end_seconds == pytest.approx((start + length) * FRAME_SECONDS, abs=1)
+
+
+@given(rngs, st.integers(6, 200), st.integers(6, 200), st.sampled_from([0, 1e-4, 1, 100]))
+def test_any_pair_gets_an_alignment_inside_both(rng, query_length, track_length, gain):
+    track, aligner = frames(rng, track_length), Aligner(gain * frames(rng, query_length))
+    fit = aligner.fit(track)
+    points = aligner.trace(track, fit).alignment().points()
+    assert 0 <= fit.total < np.inf
+    assert (np.diff(points, axis=0) >= -0.01).all()
+    assert points.min() >= 0
+    assert (points[-1] <= np.array([query_length, track_length]) * FRAME_SECONDS + 1e-6).all()
+
+
+def test_a_long_copy_overflows_nothing():
+    track = frames(np.random.default_rng(0), 3000)
+    aligner = Aligner(track)
+    fit = aligner.fit(track)
+    assert fit.total > 1500
+    assert aligner.trace(track, fit).alignment().track_end_seconds == pytest.approx(
+        3000 * FRAME_SECONDS
+    )
+
+
+@given(rngs)
+def test_blending_repeats_brings_frames_closer_to_the_song(rng):
+    song = np.tile(frames(rng, 60), (4, 1, 1))
+    heard = song + frames(rng, len(song))
+    before, after = (
+        np.corrcoef(song.ravel(), x.ravel())[0, 1] for x in (heard, blend_repeats(heard, 7.5))
+    )
+    assert after > before + 0.1

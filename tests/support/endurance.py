@@ -1,0 +1,171 @@
+"""Random kills and a long run of requests. The tests run both briefly; at full length:
+
+python -m tests.support.endurance
+"""
+
+import os
+import random
+import subprocess
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from itertools import cycle, islice
+from pathlib import Path
+
+import httpx2
+import psutil
+from sqlalchemy import select
+
+from indexer.activation import count_missing
+from indexer.catalogue import Catalogue
+from indexer.check import check
+from indexer.jobs import Jobs
+from indexer.settings import Settings
+from indexer.tables import Label, Track
+from model import checkpoints
+from model.training.synthetic.tunes import write_wav
+from tests.support.music import candidates, seconds, tune
+from tests.support.service import ADMIN, ADMIN_TOKEN, post_file, samesong, server, started, wait_for
+
+QUIET = {"stderr": subprocess.DEVNULL}
+FILES_PER_RUN = 12
+
+
+class Ordeal:
+    """Each kill comes at a random moment after its victim has begun to write."""
+
+    def __init__(self, settings, folder, seed):
+        self.folder, self.random = folder, random.Random(seed)
+        self.catalogue = Catalogue(settings)
+        self.files, self.tracks, self.labels, self.tally = 0, {}, {}, Counter()
+        for name in "abc":  # only two keep their embeddings, so a third always has work to do
+            self.catalogue.models.add(name, checkpoints.BUNDLED_WEIGHTS.read_bytes())
+
+    def new_file(self, folder):
+        self.files += 1
+        samples = tune(1 + self.files % 6).samples[self.files :]
+        return write_wav(self.folder / folder / f"{self.files}.wav", seconds(samples, 0, 20))
+
+    def next_model(self):
+        return max(
+            "abc", key=lambda n: count_missing(self.catalogue, self.catalogue.models.describe(n).id)
+        )
+
+    def kill_indexer(self):
+        before = len(all_names(self.catalogue))
+        for _ in range(FILES_PER_RUN):
+            self.new_file("music")
+        with started("index", self.folder / "music", **QUIET) as indexer:
+            wait_for(lambda: len(all_names(self.catalogue)) > before, 0.01)
+            time.sleep(self.random.uniform(0, 0.1))
+            self.tally["indexers that were still running"] += indexer.poll() is None
+
+    def kill_server(self):
+        with server("--no-jobs", **QUIET) as client, suppress(httpx2.TransportError):
+            threading.Timer(self.random.uniform(0.3, 1.5), client.server_process.kill).start()
+            while True:
+                path = self.new_file("uploads")
+                added = post_file(client, "/tracks", path, headers=ADMIN).raise_for_status().json()
+                self.tracks[added["id"]] = path.name
+                same = self.random.random() < 0.5
+                route = f"/tracks/1/labels/{added['id']}"
+                client.put(route, json={"same_work": same}, headers=ADMIN).raise_for_status()
+                self.labels[added["id"]] = same
+
+    def kill_worker(self):
+        """During a model switch, which the next worker then finishes."""
+        model = self.catalogue.models.describe(self.next_model())
+        missing = count_missing(self.catalogue, model.id)
+        with closing(Jobs(self.catalogue.settings)) as jobs:
+            job = jobs.submit("activate", {"model": model.name})
+            with started("worker", **QUIET):
+                wait_for(lambda: count_missing(self.catalogue, model.id) < missing, 0.01)
+                time.sleep(self.random.uniform(0, 0.005 * missing))
+            self.tally["switches that were cut short"] += jobs.get(job.id).status == "running"
+            assert count_missing(self.catalogue, self.catalogue.models.active().id) == 0
+            with started("worker", **QUIET):
+                wait_for(lambda: jobs.get(job.id).status not in ("queued", "running"))
+            assert jobs.get(job.id).status == "succeeded"
+        assert self.catalogue.models.active().id == model.id
+
+    def verify(self):
+        samesong("index", self.folder / "music")
+        names = all_names(self.catalogue)
+        with self.catalogue.database.reading() as session:
+            labels = dict(session.execute(select(Label.second_id, Label.same_work)).all())
+        assert max(Counter(names.values()).values()) == 1
+        assert {path.name for path in (self.folder / "music").iterdir()} <= set(names.values())
+        assert self.tracks.items() <= names.items()
+        assert self.labels.items() <= labels.items()
+        assert list(check(self.catalogue)) == []
+        assert len(candidates(self.catalogue, tune(1).samples, len(names), 0)) == len(names)
+        return self.tally | Counter(tracks=len(names), labels=len(self.labels))
+
+
+def all_names(catalogue):
+    with catalogue.database.reading() as session:
+        return dict(session.execute(select(Track.id, Track.filename)).all())
+
+
+def kill_at_random(settings, folder, kills, seed):
+    ordeal = Ordeal(settings, folder, seed)
+    with closing(ordeal.catalogue):
+        victims = [ordeal.kill_indexer, ordeal.kill_server] * 2 + [ordeal.kill_worker]
+        for kill in islice(cycle(victims), kills):
+            kill()
+            ordeal.tally.update(["kills", kill.__name__])
+        return dict(ordeal.verify())
+
+
+def soak(settings, folder, requests):
+    """Queries, bad files and listings from four clients. Memory is that of all processes."""
+    clips = [
+        write_wav(folder / f"{n}.wav", seconds(tune(n).samples, 0, 12 * n)) for n in range(1, 6)
+    ]
+    (folder / "bad.mp3").write_bytes(bytes(2 << 20))
+    (temporary := folder / "tmp").mkdir()
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with server("--no-jobs", env=environment, **QUIET) as client, ThreadPoolExecutor(4) as pool:
+        process = psutil.Process(client.server_process.pid)
+        calls = [
+            (200, lambda n: post_file(client, "/identify", clips[n % 5])),
+            (200, lambda n: client.get(f"/tracks/{1 + n % 5}/versions")),
+            (422, lambda _: post_file(client, "/identify", folder / "bad.mp3")),
+            (200, lambda n: client.get(f"/tracks?q={n}")),
+            (200, lambda n: client.get(f"/tracks/{1 + n % 5}/audio")),
+            (404, lambda n: client.get(f"/no/such/{n}")),
+        ]
+
+        def call(number):
+            status, send = calls[number % len(calls)]
+            assert send(number).status_code == status
+
+        def after(count):
+            list(pool.map(call, range(count)))
+            files = [file for file in process.open_files() if "sqlite" not in file.path]
+            return sum(p.memory_info().rss for p in (process, *process.children())) >> 20, len(
+                files
+            )
+
+        before = set(temporary.rglob("*"))
+        readings = [after(requests // 5) for _ in range(5)]
+        left = {*temporary.rglob("*"), *settings.data_dir.rglob("*.partial")} - before
+    memory, files = zip(*readings, strict=True)
+    return {
+        "MB after each fifth": memory,
+        "more open files": files[-1] - files[0],
+        "files left": len(left),
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        place = {"SAMESONG_DATA_DIR": f"{scratch}/data", "SAMESONG_DATABASE_URL": ""}
+        os.environ.update(place, SAMESONG_ADMIN_TOKEN=ADMIN_TOKEN)
+        print(kill_at_random(Settings(), Path(scratch), kills=100, seed=1), flush=True)
+        os.environ["SAMESONG_DATA_DIR"] = f"{scratch}/soak"
+        samesong("index", *sorted(Path(scratch, "music").iterdir())[:12])
+        print(soak(Settings(), Path(scratch), requests=5000))
