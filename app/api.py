@@ -29,7 +29,7 @@ from model.processes import core_count
 from model.units import SAMPLE_RATE
 
 TENDING_SECONDS = 30
-WARM_UP_SECONDS = 50  # long enough to have its repeats blended
+WARM_UP_SECONDS = 125  # long enough to have its repeats blended
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from trials import Hearing
 from model.arrays import Floats
 from model.verdict import Calibration, chance_factors, length_doublings, runner_up_fit
 
-BIN_EDGES = (0, 0.01, 0.05, 0.2, 0.5, 0.85, 0.97, 1.001)
+BIN_EDGES = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 0.97, 1.001)
 
 
 def fit(hearings: list[Hearing], calibration: Calibration) -> Calibration:
@@ -52,7 +52,7 @@ def plot_reliability(path: Path, groups: dict[str, list[Hearing]]) -> None:
         points = [(stated[bins == n].mean(), truth[bins == n].mean()) for n in np.unique(bins)]
         (line,) = axes.plot(*zip(*points, strict=True), label=name, linewidth=1)
         sizes = np.minimum(np.unique(bins, return_counts=True)[1], 100) * 1.5
-        axes.scatter(*zip(*points, strict=True), sizes, line.get_color(), alpha=0.6)
+        axes.scatter(*zip(*points, strict=True), sizes, color=line.get_color(), alpha=0.6)
     axes.set(xlabel="Stated confidence", ylabel="Share of candidates that are versions")
     axes.legend(title="A dot's area: candidates, up to 100", frameon=False)
     figure.savefig(path)

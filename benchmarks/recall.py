@@ -66,9 +66,7 @@ def main(dataset: str, data_dir: str) -> None:
     for name, exact, both in zip(
         ("whole", "30 s"), *np.reshape([listed, listed & kept], (2, 2, -1)), strict=True
     ):
-        print(
-            f"{name}: exact search shortlists {exact.sum()} of {len(exact)}; the index keeps {both.sum()}"
-        )
+        print(f"{name}: exact search lists {exact.sum()} of {len(exact)}; the index {both.sum()}")
 
 
 if __name__ == "__main__":

@@ -18,8 +18,7 @@ from indexer.tables import Membership, Track
 from model.processes import core_count
 from model.progress import Progress, Report, quietly
 
-# Every pair gets two chances, one from each side, so a shorter shortlist than a query's will do.
-RERANK, MOST_LINKS = 40, 20
+MOST_LINKS = 20
 # A duplicate shares this much of both tracks. A clip or a mix is only a version.
 DUPLICATE_SHARE = 0.8
 TRACKS_PER_ROUND = 64
@@ -99,7 +98,7 @@ def members(session: Session, groups: list[int] | None = None) -> Iterator[Membe
 
 def _links(catalogue: Catalogue, track_id: int) -> list[Link]:
     try:
-        answer = versions(catalogue, track_id, MOST_LINKS, RERANK, matches_only=True)
+        answer = versions(catalogue, track_id, MOST_LINKS, None, matches_only=True)
     except NotFoundError:
         return []
     return [

@@ -19,6 +19,8 @@ WINDOW_SECONDS = (45, 150)
 # What is left between the matches is often one whole song, which is the strongest query.
 GAP_SECONDS = (15, 600)
 WINDOW_RERANK, GAP_RERANK = 20, 100
+# Where most of a recording is known, the rest is probably known too, and needs only to be likely.
+KNOWN_SHARE, LIKELY = 0.5, 0.5
 CANDIDATES_PER_WINDOW = 2
 COLUMNS_PER_PASS = 2048
 
@@ -33,9 +35,12 @@ def scan(catalogue: Catalogue, cqt: Packed, report: Report = quietly) -> Answer:
         for done, window in enumerate(windows, 1):
             found += scanner.matches(*window, WINDOW_RERANK)
             report(Progress("scanning", done, len(windows)))
-        for start, end in gaps(timeline(found), seconds):
+        unknown = gaps(timeline(found), seconds)
+        mostly_known = sum(end - start for start, end in unknown) < (1 - KNOWN_SHARE) * seconds
+        for start, end in unknown:
             if GAP_SECONDS[0] <= end - start <= GAP_SECONDS[1]:
-                found += scanner.matches(start, end, GAP_RERANK)
+                is_a_song = mostly_known and end - start >= WINDOW_SECONDS[0]
+                found += scanner.matches(start, end, GAP_RERANK, LIKELY if is_a_song else None)
     return Answer(scanner.model.name, seconds, timeline(found))
 
 
@@ -53,11 +58,21 @@ class _Scanner:
         self.model = catalogue.models.active()
         self.frames = torch.cat([self._frames(at) for at in range(0, len(cqt), COLUMNS_PER_PASS)])
 
-    def matches(self, start_seconds: float, end_seconds: float, rerank: int) -> list[Candidate]:
+    def matches(
+        self, start_seconds: float, end_seconds: float, rerank: int, confidence: float | None = None
+    ) -> list[Candidate]:
         first, last = round(start_seconds / FRAME_SECONDS), int(end_seconds / FRAME_SECONDS)
         cqt = unpack(self.cqt[first * COLUMNS_PER_FRAME : last * COLUMNS_PER_FRAME])
         (analysis,) = self.model.recogniser.analyse_frames([cqt], [self.frames[first:last]])
-        search = Search(self.catalogue, self.model, self.session, cqt, analysis, matches_only=True)
+        search = Search(
+            self.catalogue,
+            self.model,
+            self.session,
+            cqt,
+            analysis,
+            matches_only=True,
+            match_confidence=confidence,
+        )
         found = []
         for candidate in search.run(CANDIDATES_PER_WINDOW, rerank):
             if alignment := candidate.verdict.alignment:

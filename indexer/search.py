@@ -87,6 +87,7 @@ class Search:
     analysis: Analysis
     left_out: int | None = None
     matches_only: bool = False  # which saves tracing the others
+    match_confidence: float | None = None  # in place of the model's
 
     def run(self, limit: int, rerank: int | None) -> list[Candidate]:
         length = shortlist_length(self.analysis.outline, rerank)
@@ -102,6 +103,8 @@ class Search:
 
     def _candidates(self, shortlist: dict[int, Listed], limit: int, rerank: int) -> list[Candidate]:
         calibration = self.model.recogniser.calibration
+        if self.match_confidence:
+            calibration = replace(calibration, match_confidence=self.match_confidence)
         size = read_state(self.session).track_count
         judge = Judge(calibration, self.cqt, self.analysis.outline, size)
         heard = self._hear(judge, list(shortlist.values())[:rerank])

@@ -14,6 +14,7 @@ from dbos import DBOS
 from dbos import error as dbos_error
 from filelock import FileLock
 
+from indexer.database import Database
 from indexer.jobs import PROGRESS_EVENT, QUEUES, WORKFLOW_VERSION, Jobs, jobs_url
 from indexer.requests import Retraining
 from indexer.settings import Settings
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def work(settings: Settings) -> None:
     """Run jobs for ever. A second worker on the same data folder stands by."""
-    settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    Database(settings).engine.dispose()  # refuses a newer release's, whose jobs are not ours
     if hasattr(os, "nice"):
         os.nice(NICENESS)
     with FileLock(settings.data_dir / "worker.lock"):

@@ -23,7 +23,7 @@ LEAST_MOVEMENT = 0.45
 # and pays a cost to leave the diagonal. Free wandering tells covers from other songs best; a
 # straighter path that gives up less soon finds the edges of the passage best.
 SCORING = Costs(threshold=1.4, skip=0.1)
-TRACING = Costs(threshold=0.9, skip=0.8)
+TRACING = Costs(threshold=0.8, skip=1.2)
 # A pair's spread is measured, but sound without music is not scaled up from below this.
 LEAST_SPREAD = 0.85
 # Query frames per step. Each hypothesis itself allows for half to twice its speed.
@@ -56,7 +56,7 @@ def distinctive(frames: Floats, evening: float = 0.0) -> Floats:
     variances, directions = np.linalg.eigh(moving.T @ moving)
     damping = (1 + variances.clip(0) / (WHITENING * variances.mean() + 1e-9)) ** -0.5
     damped = moving @ (directions * damping) @ directions.T
-    damped /= (np.linalg.norm(damped, axis=1, keepdims=True) + 0.1) ** evening
+    damped /= (np.linalg.norm(damped, axis=1) / (presence + 1e-6) + 0.1)[:, None] ** evening
     # Scaled so that the product with an unrelated song has a spread near 1.
     spread = np.linalg.norm(damped.T @ damped) ** 0.5 / (presence @ presence + 1e-9) ** 0.5
     # The median, since even a steady tone moves when it starts and stops.

@@ -17,7 +17,7 @@ from model.verdict import FULL_SHORTLIST, Calibration, length_doublings
 
 SHORTLIST_FRAMES, LONGEST_SHORTLIST = 9600, 300  # 150 tracks for 30 seconds
 # The leading tracks, and all others that fit this well, are examined in their pooled CQTs.
-LEADERS = 12
+LEADERS = 20
 LEAST_FIT_TO_EXAMINE, LEAST_FIT_IN_KEY = 1.2, 0.8
 # Tracks in the query's key that fit at least this well are compared grain for grain. Chance
 # does not reproduce the grain, so a hit outranks any cover and holds in a catalogue of any size.

@@ -8,7 +8,8 @@ from model.arrays import Floats
 
 CONTEXT_FRAMES = 13  # a repeat holds for six seconds
 REPEATS = 4
-LEAST_FRAMES = 100  # a shorter clip has only chance repeats
+# In less than two minutes, what recurs is mostly the chords, and the melody would be blurred.
+LEAST_FRAMES = 260
 MOST_FRAMES = 1300  # repeats are looked for within ten minutes, which bounds time and memory
 
 

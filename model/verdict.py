@@ -46,30 +46,30 @@ class Calibration:
 
     # One unrelated pair in 100 totals more than chance * shorter**a * longer**b * backgrounds**c,
     # with the lengths in frames and the product of the two backgrounds.
-    chance: float = 0.025
-    shorter_exponent: float = 0.29
-    longer_exponent: float = -0.234
-    background_exponent: float = 1.158
+    chance: float = 0.027
+    shorter_exponent: float = 0.277
+    longer_exponent: float = -0.229
+    background_exponent: float = 1.155
     # A pair's strength is its fit, plus the agreement of its melody and of its diction, which
     # songs on one chord loop lack. It loses for each semitone between the keys, since most covers
     # stay near the original's, and for each doubling of the shorter side from 30 seconds, since
     # long songs have more to share by chance.
-    melody_weight: float = 1.5
-    diction_weight: float = 0.149
-    key_cost: float = 0.044
-    length_cost: float = 0.163
+    melody_weight: float = 1.0
+    diction_weight: float = 0.132
+    key_cost: float = 0.035
+    length_cost: float = 0.128
     # The log odds of a version against an unrelated track:
     # offset + slope * strength - runner_up_slope * runners-up's fit, in any catalogue; or,
     # on average, offset + slope * strength - log(tracks) - usual_doubt.
-    offset: float = -3.576
-    slope: float = 4.957
-    runner_up_slope: float = 6.613
-    usual_doubt: float = -1.261
+    offset: float = -3.707
+    slope: float = 4.534
+    runner_up_slope: float = 5.691
+    usual_doubt: float = -2.01
     # What the embeddings' similarity adds to the strength. It orders candidates and plays no
     # part in the verdict, which therefore holds for any embedder.
     embedding_weight: float = 2.5
-    match_confidence: float = 0.85
-    repeat_weight: float = 7.5  # for `blend_repeats`
+    match_confidence: float = 0.8
+    repeat_weight: float = 3.0  # for `blend_repeats`
     evening: float = 0.8  # for `distinctive`
 
     def fit(self, total: float, query: Outline, track: Outline) -> float:
@@ -96,7 +96,8 @@ class Calibration:
             return expected
         surplus = self.runner_up_slope * runners_up - self.usual_doubt - expected
         trust = min(len(fits) / FULL_SHORTLIST, 1)
-        return expected + trust * min(max(surplus, -MOST_EASING), MOST_DOUBT)
+        easing = MOST_EASING if trust == 1 else 0  # the runners-up among few are always weak
+        return expected + trust * min(max(surplus, -easing), MOST_DOUBT)
 
     def confidence(self, strength: float, doubt: float) -> float:
         """The probability of a version."""

@@ -17,10 +17,12 @@ export function candidate(found, query, open) {
   const hearing = alignment && player(alignment, [query, { name: "Track", start: 0, end: track.duration_seconds, sound: trackSound(track) }]);
   const element = h("details.card.flush.candidate", { open, ontoggle: () => element.open || hearing?.stop() },
     h("summary",
-      query.timed && h("span.fine", format.clock(alignment.query_start_seconds)),
-      h("div.grow", h("h3", format.title(track)), h("p.fine", format.credits(track))),
-      h(found.is_match ? "span.badge.good" : "span.badge", RELATIONS[found.relation] ?? "No match"),
-      alignment && h("span.number", { title: "Confidence" }, format.percent(found.confidence))),
+      h("div.grow",
+        h("h3", query.timed && h("span.quiet", `${format.clock(alignment.query_start_seconds)} · `), format.title(track)),
+        h("p.fine", format.credits(track))),
+      h("div.row",
+        h(found.is_match ? "span.badge.good" : "span.badge", RELATIONS[found.relation] ?? "No match"),
+        alignment && h("span.number", { title: "Confidence" }, format.percent(found.confidence)))),
     h("div.stack", alignment && facts(alignment, query.name), hearing?.element, labelling(track, query)));
   return element;
 }

@@ -44,7 +44,7 @@ export function catalogueView() {
   });
 
   return h("div.stack", { onshown: () => show() },
-    h("div.row", h("h1", "Catalogue"), total, button("Add tracks", () => input.click(), ".primary"), input),
+    h("div.row.head", h("h1", "Catalogue"), total, button("Add tracks", () => input.click(), ".primary"), input),
     adding.element, notes, search, status.element, list);
 }
 
@@ -52,9 +52,10 @@ export const link = (track) => h("a", { href: `#/tracks/${track.id}` }, format.t
 
 function table(tracks) {
   return h("div.card.flush", h("table",
-    h("thead", h("tr", h("th", "Title"), h("th", "Artist"), h("th.wide", "Album"), h("th.wide", "Work"), h("th.number", "Length"))),
+    h("thead", h("tr", h("th", "Track"), h("th.wide", "Work"), h("th.number", "Length"))),
     h("tbody", tracks.map((track) => h("tr",
-      h("td", link(track)), h("td", track.artist), h("td.wide.quiet", track.album), h("td.wide.quiet", track.work_id),
+      h("td", link(track), h("p.fine", format.credits(track))),
+      h("td.wide.quiet.work", { title: track.work_id }, track.work_id),
       h("td.number.quiet", format.clock(track.duration_seconds)))))));
 }
 

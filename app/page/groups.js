@@ -36,7 +36,7 @@ export function groupsView() {
   }
 
   return h("div.stack", { onshown: () => show() },
-    h("div.row", h("h1", "Groups"), total, download, start),
+    h("div.row.head", h("h1", "Groups"), total, h("div.row", download, start)),
     h("p.quiet", "Tracks that sound like one work. Open one to hear it against the others, and to correct the next grouping with a label."),
     working.element, status.element, list);
 }

@@ -19,7 +19,7 @@ export function trackView(id) {
     audio.onplay = audio.onpause = () => (play.textContent = audio.paused ? "Play" : "Pause");
     fill(head,
       h("div.row", h("div.grow", h("h1", format.title(track)), h("p.quiet", format.credits(track))),
-        play, button("Edit", () => edit(track, sound)), button("Delete", () => remove(track), ".danger")),
+        h("div.row", play, button("Edit", () => edit(track, sound)), button("Delete", () => remove(track), ".danger"))),
       h("dl.facts", shown.map(([term, value]) => h("div", h("dt", term), h("dd", value)))));
   }
 
@@ -60,7 +60,7 @@ export function trackView(id) {
     const found = answer.candidates.filter((one) => one.is_match).length;
     const shown = new Set(shownOf(answer).flat().map((one) => one.track.id));
     fill(body,
-      verdict(found > 0, found ? `${format.count(found, "other track")} of this song` : "No other version", "This track is the query."),
+      verdict(found > 0, found ? `${format.count(found, "other track")} of this song` : "No other version", "Below, the query is this track."),
       ranking(answer, query), otherLabels(items.filter((item) => !shown.has(item.track.id))));
   });
 

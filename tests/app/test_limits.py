@@ -77,7 +77,8 @@ def test_days_of_sound_and_endless_uploads_are_refused_under_a_memory_cap(
 
 def half_an_upload(client, route="/identify"):
     connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60)
-    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\nContent-Type: {FORM['Content-Type']}\r\n\r\n"
+    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n"
+    head += f"Content-Type: {FORM['Content-Type']}\r\n\r\n"
     connection.sendall(head.encode() + FORM_HEAD)
     return connection
 

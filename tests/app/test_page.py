@@ -18,6 +18,7 @@ const play = HTMLMediaElement.prototype.play;
 HTMLMediaElement.prototype.play = function () { sounds.add(this); return play.call(this); };
 """
 PLAYING = "[...sounds].filter((a) => !a.paused).map((a) => [a.src, a.currentTime])"
+NEWEST = "[...sounds].at(-1)"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -83,11 +84,9 @@ def test_identify_hear_both_sides_label_and_undo(page, catalogue, cover, music, 
         (paused,) = page.evaluate("[...sounds].map((a) => a.currentTime)")
         press(best, "Track")
         playing(page, f"/tracks/{COVERED}/audio")
-        began = page.evaluate(
-            "[...sounds].at(-1).played.length ? [...sounds].at(-1).played.start(0) : [...sounds].at(-1).currentTime"
-        )
+        playing(page, f"/tracks/{COVERED}/audio", page.evaluate(f"{NEWEST}.currentTime") + 0.2)
+        began = page.evaluate(f"{NEWEST}.played.start(0)")
         assert began == pytest.approx(paused * COVER.tempo_ratio, abs=1.5)
-        playing(page, f"/tracks/{COVERED}/audio", began + 0.2)
 
         press(best, "Same work")
         unlock(page, "wrong")

@@ -73,7 +73,7 @@ def test_a_long_copy_overflows_nothing():
 
 @given(rngs)
 def test_blending_repeats_brings_frames_closer_to_the_song(rng):
-    song = np.tile(frames(rng, 60), (4, 1, 1))
+    song = np.tile(frames(rng, 70), (4, 1, 1))
     heard = song + frames(rng, len(song))
     before, after = (
         np.corrcoef(song.ravel(), x.ravel())[0, 1] for x in (heard, blend_repeats(heard, 7.5))
