@@ -19,7 +19,9 @@ SHUTDOWN_SECONDS = 60  # for the requests in flight
 
 def listen(host: str, port: int) -> socket.socket:
     """Bound, but refusing connections until the server is ready."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # Unless TCP is named, asyncio leaves Nagle's algorithm on, and every answer takes 40 ms more.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))

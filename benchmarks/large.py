@@ -69,8 +69,8 @@ def flesh_out(catalogue: Catalogue, track_ids: Iterable[int], songs_folder: Path
     ]
     outlines = [recogniser.analyse([cqt])[0].outline.pack() for cqt in cqts]
     spectra = [pack(cqt).tobytes() for cqt in cqts]
-    with catalogue.database.writing() as session:
-        for track_id in track_ids:
+    for track_id in track_ids:
+        with catalogue.database.writing() as session:
             row = session.scalars(select(Embedding).filter_by(track_id=track_id)).one()
             if not row.outline:
                 row.outline = outlines[track_id % len(cqts)]

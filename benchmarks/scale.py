@@ -8,7 +8,7 @@ FOLDER holds four-minute MP3 files, which are in the catalogues and serve as the
 import io
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 
@@ -54,18 +54,22 @@ def queries(
         "/versions": seconds(lambda n: client.get(f"/tracks/{n}/versions"), ids * 2),
     }.items():
         print(f"{label}: {time_taken:.3f} s, {time_taken / peer:.3f} of the peer's time")
-    rates = []
-    for clients, count in ((1, 2), (CLIENTS, 8)):
-        start, slowest = time.perf_counter(), 0.0
-        with ThreadPoolExecutor(clients) as pool:
-            calls = [pool.submit(identify, clip) for clip in clips * count]
-            while not calls[-1].done():
-                slowest = max(slowest, seconds(client.get, ["/health"]))
-                time.sleep(0.2)
-        rates.append(len([call.result() for call in calls]) / (time.perf_counter() - start))
-    print(
-        f"{CLIENTS} clients: {rates[1] / rates[0]:.2f}x one client; /health at most {slowest:.3f} s"
-    )
+    for label, uploads in (("whole songs", songs), ("clips", clips * 2)):
+        alone, _ = throughput(client, 1, uploads)
+        together, slowest = throughput(client, CLIENTS, uploads * 3)
+        print(
+            f"{CLIENTS} clients, {label}: {together / alone:.2f}x; /health within {slowest:.3f} s"
+        )
+
+
+def throughput(client: httpx2.Client, clients: int, uploads: list[bytes]) -> tuple[float, float]:
+    """Answers a second, and the slowest /health meanwhile."""
+    start, slowest = time.perf_counter(), 0.0
+    with ThreadPoolExecutor(clients) as pool:
+        calls = [pool.submit(client.post, "/identify", files={"file": file}) for file in uploads]
+        while wait(calls, 0.2).not_done:
+            slowest = max(slowest, seconds(client.get, ["/health"]))
+    return len([call.result() for call in calls]) / (time.perf_counter() - start), slowest
 
 
 def bookkeeping(client: httpx2.Client, clips: list[bytes], ids: list[int]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,15 +76,19 @@ def _storage_error(error: DatabaseError) -> StorageError:
 
 
 def _engine(url: URL) -> Engine:
+    # Each core's query holds a connection and briefly takes a second, so a pool with a fixed
+    # size would deadlock on a large machine. The number of threads is the bound.
+    create = partial(create_engine, url, max_overflow=-1, hide_parameters=True)
     if url.get_backend_name() != "sqlite":
-        return create_engine(url, pool_pre_ping=True, hide_parameters=True)
-    engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, hide_parameters=True)
+        return create(pool_pre_ping=True)
+    engine = create(connect_args={"timeout": LOCK_WAIT_SECONDS})
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA page_size = 16384")  # rows are large; set before WAL fixes it
         connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA journal_size_limit = 67108864")  # or the log never shrinks
 
     return engine
 

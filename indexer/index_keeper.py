@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from indexer.database import Database, read_state
 from indexer.embeddings import unpack_vectors
-from indexer.index_file import IndexFile
+from indexer.index_file import IndexFile, Stamp
 from indexer.index_layout import Layout
 from indexer.registry import LoadedModel
 from indexer.settings import Settings
@@ -48,17 +48,20 @@ class IndexKeeper:
 
         Most calls read only the file's stamp. Queries go on meanwhile.
         """
-        file, index = self._file(model), self._live_for(model)
+        file, live = self._file(model), self._live_for(model)
         with self._file_lock(model):
             stamp = file.stamp()
-            if rebuild or not stamp or not self._suits(model, Layout(stamp.lists), stamp.rows):
+            if stamp and not self._suits(model, Layout(stamp.lists), stamp.rows):
+                stamp = None
+            index = live if live and self._suits(model, live.layout, live.rows) else None
+            if rebuild or not (stamp or index):
                 index = self._rebuilt(model, report)
-            elif index and not self._suits(model, index.layout, index.rows):
-                index = file.load() or self._rebuilt(model, report)
-            elif self._rows_after(model, stamp.last_id) > min(stamp.rows / 10, MOST_UNSAVED_ROWS):
+            elif not stamp or self._lags(model, stamp):
                 index = index or file.load() or self._empty(model)
                 self._catch_up(index, report)
                 self._save(index)
+            elif live and not index:  # another process has rebuilt it
+                index = file.load() or self._rebuilt(model, report)
         if index and (self._live is None or self._live_for(model)):
             self._live = index
 
@@ -80,10 +83,11 @@ class IndexKeeper:
         with self.database.reading() as session:
             return read_state(session).track_count
 
-    def _rows_after(self, model: LoadedModel, last_id: int) -> int:
-        later = select(func.count()).where(Embedding.model_id == model.id, Embedding.id > last_id)
+    def _lags(self, model: LoadedModel, stamp: Stamp) -> bool:
+        later = Embedding.model_id == model.id, Embedding.id > stamp.last_id
         with self.database.reading() as session:
-            return session.execute(later).scalar_one()
+            unsaved = session.execute(select(func.count()).where(*later)).scalar_one()
+        return unsaved > min(stamp.rows / 10, MOST_UNSAVED_ROWS)
 
     def _segments_per_track(self, model: LoadedModel) -> float:
         sizes = select(func.length(Embedding.vectors)).filter_by(model_id=model.id)

@@ -15,6 +15,7 @@ from dbos import error as dbos_error
 from filelock import FileLock
 
 from indexer.database import Database
+from indexer.errors import StorageError
 from indexer.jobs import PROGRESS_EVENT, QUEUES, WORKFLOW_VERSION, Jobs, jobs_url
 from indexer.requests import Retraining
 from indexer.settings import Settings
@@ -121,10 +122,10 @@ def _running(settings: Settings) -> Iterator[tuple["Catalogue", "_Reporter"]]:
     catalogue = Catalogue(settings)
     try:
         yield catalogue, _Reporter(str(DBOS.workflow_id))
-    except SamesongError:
-        raise
     except Exception as error:
-        # The text of an unforeseen error may hold paths, and clients read a job's error.
+        if isinstance(error, SamesongError) and not isinstance(error, StorageError):
+            raise
+        # The text of any other error may hold paths, and clients read a job's error.
         log.exception("job %s failed", DBOS.workflow_id)
         raise SamesongError(f"{type(error).__name__}; the worker's log has the details") from None
     finally:

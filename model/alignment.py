@@ -94,7 +94,9 @@ class Aligner:
         """
         similarity, scale = self.similarity(fit.key, track)
         if hints is not None:
-            similarity += hints / scale
+            similarity *= scale
+            similarity += hints
+            scale = np.float32(1)
         rows = self._rows[fit.pace]
         table = np.zeros((len(rows) + 2, len(track) + 2), np.int32)
         _accumulate(_gains(similarity, scale, TRACING.threshold), rows, TRACING.skip, table)

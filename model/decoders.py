@@ -52,6 +52,8 @@ class Decoders:
         **kwargs: P.kwargs,
     ) -> T:
         """Call `task` on the file in a decoder, which reads it through this process."""
+        if isinstance(source, Path) and os.path.exists(source) and not os.path.isfile(source):
+            raise AudioError("not a regular file")  # opening a pipe would wait for ever
         decoder = self._take()
         try:
             with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:

@@ -23,3 +23,14 @@ def use_threads(count: int) -> None:
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Float16 where it is safe on CUDA; float32 throughout anywhere else."""
     return torch.autocast("cuda", torch.float16, enabled=device.type == "cuda")
+
+
+def convolution_precision(device: torch.device) -> torch.autocast:
+    """For running large convolutions, which also gain from a processor's own bfloat16."""
+    if device.type == "cpu" and has_bfloat16():
+        return torch.autocast("cpu", torch.bfloat16)
+    return mixed_precision(device)
+
+
+def has_bfloat16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported()

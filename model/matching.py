@@ -1,5 +1,6 @@
 """Judge tracks against one query: the steps after the shortlist, without any storage."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -98,16 +99,13 @@ class Judge:
         """One for each track, still without its alignment."""
         doubt = self.calibration.doubt([evidence.fit for evidence in heard], self.catalogue_size)
         alone = [self._verdict(evidence, doubt) for evidence in heard]
-        matched = {
-            evidence.contender.work
-            for evidence, verdict in zip(heard, alone, strict=True)
-            if verdict.relation == "version" and evidence.contender.work
-        }
+        pairs = list(zip(heard, alone, strict=True))
+        matches = Counter(e.contender.work for e, v in pairs if v.relation == "version")
         return [
             self._verdict(evidence, doubt, KNOWN_VERSION_STRENGTH)
-            if evidence.contender.work in matched
+            if (work := evidence.contender.work) and matches[work] > (verdict.relation == "version")
             else verdict
-            for evidence, verdict in zip(heard, alone, strict=True)
+            for evidence, verdict in pairs
         ]
 
     def alignment(self, evidence: Evidence) -> Alignment:
@@ -135,8 +133,11 @@ class Judge:
         track, cqt = evidence.contender.outline, evidence.contender.read_cqt()
         if cqt is None:
             return evidence
-        words = (self._diction @ diction(cqt).T).clip(-MOST_DICTION, MOST_DICTION)
-        path = self._aligner.trace(track.frames, evidence.hypothesis, DICTION_IN_TRACE * words)
+        words = self._diction @ diction(cqt).T
+        words.clip(-MOST_DICTION, MOST_DICTION, out=words)
+        words *= DICTION_IN_TRACE
+        path = self._aligner.trace(track.frames, evidence.hypothesis, words)
+        agreements = words[path.query_frames, path.track_frames] / DICTION_IN_TRACE
         ours = self.query.melody_in(path.key)[path.query_frames].ravel()
         theirs = track.melody_in(0)[path.track_frames].ravel()
         exact = None
@@ -145,9 +146,7 @@ class Judge:
         return replace(
             evidence,
             path=exact or path,
-            diction=float(
-                words[path.query_frames, path.track_frames].sum() / len(path.query_frames) ** 0.5
-            ),
+            diction=float(agreements.sum() / len(agreements) ** 0.5),
             melody=float(ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs) + 1)),
             same_recording=exact is not None,
         )

@@ -1,6 +1,6 @@
 """Any sound as FLAC, which every browser plays, and seeks in to the sample."""
 
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +19,7 @@ def write_playable(file: BinaryIO, max_seconds: float, target: Path) -> str:
         stream.format = av.AudioFormat("s16")
         for _, blocks in groupby(sound.blocks(), sample_layout):
             resampler = av.AudioResampler("s16", "stereo", RATE)
-            for block in blocks:
+            for block in chain(blocks, [None]):  # None draws out what the resampler still holds
                 for frame in resampler.resample(block):
                     frame.pts = None
                     output.mux(stream.encode(frame))

@@ -11,7 +11,7 @@ from torch.nn.functional import normalize
 
 from model.alignment import Aligner, distinctive
 from model.arrays import Floats
-from model.device import mixed_precision
+from model.device import convolution_precision, mixed_precision
 from model.networks.frames import SILENCE, FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
@@ -89,9 +89,9 @@ class Recogniser(nn.Module):
         return self.analyse_frames(cqts, self.frames(cqts))
 
     def embed(self, cqts: Sequence[Floats]) -> list[Floats]:
-        """The embeddings of `analyse` alone."""
+        """The embeddings of `analyse` alone. On a CPU they are always computed in float32."""
         if isinstance(self.embedder, VINet):
-            return self._embed(cqts, [])
+            return self._embed(cqts, [], mixed_precision)
         return self._embed(cqts, list(map(self._cleaned, self.frames(cqts))))
 
     @torch.inference_mode()
@@ -120,17 +120,27 @@ class Recogniser(nn.Module):
         )
 
     @cached_property
+    def _common_directions(self) -> Tensor:
+        return normalize(self.commonplaces.float())
+
+    @cached_property
     def _unrelated(self) -> list[Aligner]:
         return [Aligner(from_levels(song)) for song in self.background.cpu().numpy()]
 
     @torch.inference_mode()
-    def _embed(self, cqts: Sequence[Floats], frames: list[Floats]) -> list[Floats]:
+    def _embed(
+        self,
+        cqts: Sequence[Floats],
+        frames: list[Floats],
+        precision: Callable[[torch.device], torch.autocast] = convolution_precision,
+    ) -> list[Floats]:
         embedder = self.embedder
-        with mixed_precision(self.device):
-            if isinstance(embedder, VINet):
+        if isinstance(embedder, VINet):
+            with precision(self.device):
                 tracks = (torch.from_numpy(cqt).to(self.device) for cqt in cqts)
                 embeddings = [embedder(track[None])[0] for track in tracks]
-            else:
+        else:
+            with mixed_precision(self.device):
                 embeddings = _segments(
                     embedder, [torch.from_numpy(f).to(self.device) for f in frames]
                 )
@@ -139,7 +149,7 @@ class Recogniser(nn.Module):
     def _weighed(self, embeddings: Tensor) -> Tensor:
         if len(self.commonplaces) < NEAREST_COMMONPLACES:
             return embeddings
-        products = embeddings @ normalize(self.commonplaces.float()).T
+        products = embeddings @ self._common_directions.to(embeddings.device).T
         crowding = products.topk(NEAREST_COMMONPLACES).values.mean(1, keepdim=True)
         return (
             embeddings * (LEAST_CROWDING / crowding.clamp(min=LEAST_CROWDING)) ** CROWDING_EXPONENT

@@ -47,7 +47,7 @@ class FrameEncoder(nn.Module):
     def listen(self, cqt: Tensor) -> Tensor:
         """Pitch class features at twice the frame rate: (batch, columns // 2, 12, channels)."""
         notes = self.notes(_contrasts(cqt)).relu_()
-        followed = self.follow(notes.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).relu()
+        followed = self.follow(notes.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
         octaves = followed.unflatten(2, (NOTE_OCTAVES, 12)).transpose(2, 3).flatten(3)
         return self.fine(self.fold(octaves))
 

@@ -17,8 +17,10 @@ class PitchClassConv(nn.Module):
         self.mix = nn.Linear(12 * channels_in, channels_out)
 
     def forward(self, x: Tensor) -> Tensor:
-        rolled = [self.mix.weight.roll(step * x.shape[-1], 1) for step in range(12)]
-        mixed = linear(x.flatten(-2), torch.cat(rolled), self.mix.bias.repeat(12))
+        # Every rotation of the weights is a window on two copies of them, laid end to end.
+        weights = self.mix.weight.repeat(1, 2).unfold(1, self.mix.in_features, x.shape[-1])
+        rolled = weights.transpose(0, 1)[1:].flip(0).flatten(0, 1)
+        mixed = linear(x.flatten(-2), rolled, self.mix.bias.repeat(12))
         return mixed.unflatten(-1, (12, -1))
 
 
@@ -49,7 +51,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         inner = self.across_time(normalise(x))
-        return x + self.back((inner + self.across_pitch(inner.relu())).relu())
+        return x + self.back((inner + self.across_pitch(inner.relu())).relu_())
 
 
 def normalise(x: Tensor) -> Tensor:

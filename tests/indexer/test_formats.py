@@ -21,7 +21,7 @@ from tests.support.service import ADMIN, client_with, samesong
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 # The confidence that each release gave track 3 as a version of track 4.
-CONFIDENCES = {"0001": 0.99999999359, "0002": 0.99990879279}
+CONFIDENCES = {"0001": 0.99999999359, "0002": 0.99991946236}
 
 
 def unpacked(revision):

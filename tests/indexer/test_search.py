@@ -1,4 +1,6 @@
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -6,6 +8,7 @@ from sqlalchemy import text
 
 from indexer.activation import activate
 from indexer.catalogue import Catalogue
+from indexer.database import read_state
 from indexer.errors import StorageError
 from indexer.metadata import Metadata
 from indexer.search import versions
@@ -142,3 +145,23 @@ def test_a_known_version_is_aligned_and_strengthened_but_a_wrong_label_matches_n
     assert {
         found.track.id for found in candidates(catalogue, query, rerank=1) if found.verdict.is_match
     } == {COVERED, 7}
+
+
+def test_a_work_id_that_no_other_track_has_changes_nothing(catalogue, cover):
+    before = candidates(catalogue, cover)[0].verdict
+    with catalogue.database.writing() as session:
+        edit_track(session, COVERED, Metadata(work_id="alone"))
+    assert candidates(catalogue, cover)[0].verdict == before
+
+
+def test_many_queries_at_once_do_not_run_out_of_connections(catalogue):
+    everyone_in = threading.Barrier(20, timeout=60)
+
+    def query(_):
+        with catalogue.database.reading() as session:
+            read_state(session)
+            everyone_in.wait()
+            return catalogue.indexes.current(catalogue.models.active()).rows
+
+    with ThreadPoolExecutor(20) as pool:
+        assert set(pool.map(query, range(20))) == {6}

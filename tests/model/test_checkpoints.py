@@ -71,14 +71,16 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mirex_layout.pth", "ismir_layout.pth"])
-def test_embeddings_equal_the_authors(shared, name):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_embeddings_equal_the_authors(shared, monkeypatch, name, bfloat16):
+    monkeypatch.setattr("model.device.has_bfloat16", lambda: bfloat16)
     folder = shared / "vinet-reference"
     expected = np.load(folder / "expected.npz")
     model = checkpoints.load(released.convert((folder / name).read_bytes()))
     for file, embedding in zip(expected["files"], expected["embeddings"], strict=True):
         audio = decoded(shared / "covers80-dev" / file)
-        exact, stored = model.analyse([audio.cqt, audio.stored_cqt()])
-        assert exact.embeddings[0] @ embedding > 0.999
+        (exact,), (stored,) = model.embed([audio.cqt]), model.analyse([audio.stored_cqt()])
+        assert exact[0] @ embedding > 0.999
         assert stored.embeddings[0] @ embedding > 0.99
 
 

@@ -71,3 +71,8 @@ def test_a_stream_of_many_reads_decodes_as_it_does_here(pool, tmp_path):
     content = write_wav(tmp_path / "a.wav", tune(1).samples).read_bytes()
     assert len(content) > decoders.READ_BYTES
     assert pool.decode(io.BytesIO(content), 600).digest == decoded(content).digest
+
+
+def test_a_pipe_is_refused_and_not_waited_for(pool, tmp_path):
+    os.mkfifo(tmp_path / "pipe.wav")
+    assert str(pool.attempt(tmp_path / "pipe.wav", 60)) == "not a regular file"
