@@ -17,8 +17,9 @@ from model.recording import on_same_recording
 from model.verdict import FULL_SHORTLIST, Calibration, length_doublings
 
 SHORTLIST_FRAMES, LONGEST_SHORTLIST = 9600, 300  # 150 tracks for 30 seconds
-# The leading tracks, and all others that fit this well, are examined in their pooled CQTs.
-LEADERS = 20
+# The leading quarter of a shortlist, within these bounds, is examined in its pooled CQTs. So are
+# all other tracks that fit this well.
+FEWEST_LEADERS, MOST_LEADERS = 5, 20
 LEAST_FIT_TO_EXAMINE, LEAST_FIT_IN_KEY = 1.2, 0.8
 # Tracks in the query's key that fit at least this well are compared grain for grain. Chance
 # does not reproduce the grain, so a hit outranks any cover and holds in a catalogue of any size.
@@ -89,7 +90,7 @@ class Judge:
         """Align every track, and look closer at those that have a chance."""
         heard = [self._aligned(contender) for contender in contenders]
         scores = [self.calibration.score(self._strength(e), e.contender.similarity) for e in heard]
-        leaders = np.argsort(scores)[-LEADERS:]
+        leaders = np.argsort(scores)[-min(max(len(heard) // 4, FEWEST_LEADERS), MOST_LEADERS) :]
         return [
             self._examined(evidence) if number in leaders or _is_promising(evidence) else evidence
             for number, evidence in enumerate(heard)

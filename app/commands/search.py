@@ -1,5 +1,6 @@
 """`samesong identify`, `compare` and `scan`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,17 +90,18 @@ def scan(
     as_cue: Annotated[bool, typer.Option("--cue", help="Print a cue sheet.")] = False,
 ) -> None:
     """List the catalogue's works that are played in a concert, a medley or a broadcast."""
-    from app import display, exports, schemas
-    from indexer import scan as scanning
-    from indexer.catalogue import Catalogue
     from indexer.settings import read_settings
     from model.spectrum import pack
 
-    form = _form(json=as_json, csv=as_csv, cue=as_cue)
-    catalogue = Catalogue(read_settings())
-    with showing_progress() as report:
+    form, settings = _form(json=as_json, csv=as_csv, cue=as_cue), read_settings()
+    with showing_progress() as report, ThreadPoolExecutor(1) as pool:
         report(Progress("decoding", 0, 1))
-        (audio,) = _decode([file], catalogue.settings.max_scan_seconds)
+        decoding = pool.submit(_decode, [file], settings.max_scan_seconds)  # while torch loads
+        from app import display, exports, schemas
+        from indexer import scan as scanning
+        from indexer.catalogue import Catalogue
+
+        catalogue, (audio,) = Catalogue(settings), decoding.result()
         report(Progress("decoding", 1, 1))
         found = scanning.scan(catalogue, pack(audio.cqt), report)
     answer = schemas.Timeline.of(replace(found, warnings=audio.warnings))
