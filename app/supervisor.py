@@ -44,4 +44,7 @@ def _work(settings: Settings) -> None:
     from indexer.worker import work
 
     log_as_json()
-    work(settings)
+    try:
+        work(settings)
+    except Exception:
+        log.exception("the worker failed")

@@ -111,6 +111,7 @@ def postgres_control():
 
 def test_a_postgresql_restart_is_a_503_and_then_over(postgres_control, catalogue, cover):
     with server() as client:
+        finished(client, post_file(client, "/scans", cover).json())  # the worker is connected too
         postgres_control("stop")
         try:
             for path in ("/health", "/tracks/1/versions", "/admin/jobs"):
