@@ -1,4 +1,4 @@
-"""How many of the true covers that exact search shortlists does the compressed index keep?
+"""The true covers that the compressed index shortlists, and those that only exact search does.
 
     python benchmarks/recall.py DATASET DATA_DIR
 
@@ -6,6 +6,7 @@ DATA_DIR is from `large.py`, with DATASET among its music. Each work has two ver
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from indexer.embeddings import read_cqt, unpack_vectors
 from indexer.settings import Settings
 from indexer.shortlist import Shortlister
 from indexer.tables import Embedding, Track
-from model.arrays import Floats, Ints
+from model.arrays import Floats
 from model.processes import tune_process
 from model.similarity import Recordings, similarities
 from model.units import COLUMN_SECONDS
@@ -27,19 +28,22 @@ from model.verdict import FULL_SHORTLIST
 ROWS_PER_BLOCK = 50
 
 
-def exact_ranks(session: Session, queries: list[Floats], covers: list[int]) -> Ints:
-    """How many tracks of the whole catalogue beat each query's cover."""
-    dimensions, asked = queries[0].shape[1], Recordings.of(queries)
+def exact_hits(session: Session, missed: list[tuple[Floats, int]]) -> int:
+    """How many of these queries' covers exact search shortlists. It stops once none can be."""
 
-    def scores(rows: list[bytes]) -> Floats:
-        return similarities(
-            asked, Recordings.of([unpack_vectors(r, dimensions) for r in rows])
-        ).numpy()
+    def scores(queries: list[Floats], rows: Sequence[bytes]) -> Floats:
+        tracks = [unpack_vectors(row, queries[0].shape[1]) for row in rows]
+        return similarities(Recordings.of(queries), Recordings.of(tracks)).numpy()
 
     vectors = select(Embedding.vectors)
-    own = scores([session.scalars(vectors.filter_by(track_id=n)).one() for n in covers]).diagonal()
-    blocks = session.scalars(vectors.execution_options(yield_per=ROWS_PER_BLOCK)).partitions()
-    return sum((scores(list(block)) > own[:, None] + 1e-6).sum(1) for block in blocks)
+    queries = [query for query, _ in missed]
+    covers = [session.scalars(vectors.filter_by(track_id=cover)).one() for _, cover in missed]
+    own, ahead = scores(queries, covers).diagonal(), np.zeros(len(missed), int)
+    for block in session.scalars(vectors.execution_options(yield_per=ROWS_PER_BLOCK)).partitions():
+        if not len(left := np.flatnonzero(ahead <= FULL_SHORTLIST)):  # the source is one of them
+            break
+        ahead[left] += (scores([queries[n] for n in left], block) > own[left, None] + 1e-6).sum(1)
+    return int((ahead <= FULL_SHORTLIST).sum())
 
 
 def main(dataset: str, data_dir: str) -> None:
@@ -51,22 +55,22 @@ def main(dataset: str, data_dir: str) -> None:
         ids = dict(
             session.execute(select(Track.filename, Track.id).where(Track.filename.in_(names))).all()
         )
-        sources = [ids[name] for name in names] * 2
-        covers = [sources[place ^ 1] for place in range(len(sources))]
-        cqts = [read_cqt(session, source) for source in sources[: len(names)]]
-        cqts += [cqt[len(cqt) // 4 :][: round(30 / COLUMN_SECONDS)] for cqt in cqts]
-        queries = [model.recogniser.embed([cqt])[0] for cqt in cqts]
-        listed = (
-            exact_ranks(session, queries, covers) <= FULL_SHORTLIST
-        )  # the source is one of them
-        kept = [
-            cover in Shortlister(model, session, query, source).nearest(index, FULL_SHORTLIST)
-            for query, source, cover in zip(queries, sources, covers, strict=True)
-        ]
-    for name, exact, both in zip(
-        ("whole", "30 s"), *np.reshape([listed, listed & kept], (2, 2, -1)), strict=True
-    ):
-        print(f"{name}: exact search lists {exact.sum()} of {len(exact)}; the index {both.sum()}")
+        sources = [ids[name] for name in names]
+        for label, seconds in (("whole", None), ("30 s", 30)):
+            missed = []
+            for place, source in enumerate(sources):
+                cqt, cover = read_cqt(session, source), sources[place ^ 1]
+                if seconds:
+                    cqt = cqt[len(cqt) // 4 :][: round(seconds / COLUMN_SECONDS)]
+                (query,) = model.recogniser.embed([cqt])
+                if cover not in Shortlister(model, session, query, source).nearest(
+                    index, FULL_SHORTLIST
+                ):
+                    missed.append((query, cover))
+            more = exact_hits(session, missed) if missed else 0
+            print(
+                f"{label}: {len(names) - len(missed)} listed; exact search adds {more}", flush=True
+            )
 
 
 if __name__ == "__main__":

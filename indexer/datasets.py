@@ -106,12 +106,14 @@ def _discogs(path: Path, text: str) -> list[tuple[str, list[str]]]:
 
 
 def _shs100k(path: Path, text: str) -> list[tuple[str, list[str]]]:
-    listed = []
+    listed, order = [], 1
     for number, line in enumerate(text.splitlines(), 1):
         cells = re.findall(r'[^\s,;"]+', line)[:2]
         if len(cells) == 1:
             raise SamesongError(f"{path.name}, line {number}: expected set_id, a tab and ver_id")
-        if cells and cells != ["set_id", "ver_id"]:
+        if sorted(map(str.lower, cells)) == ["set_id", "ver_id"]:
+            order = 1 if cells[0].lower() == "set_id" else -1
+        elif cells := cells[::order]:
             listed.append((cells[0], [joint.join(cells) for joint in "-_/"]))
     return listed
 

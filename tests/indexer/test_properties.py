@@ -79,13 +79,13 @@ def test_both_kinds_of_label_list_give_the_same_works(works, separator, header):
             cliques.setdefault(work, []).append({"youtube_id": f"{work}-{version}"})
         rows = [("set_id", "ver_id")] * header + [(work, n) for n, work in enumerate(works)]
         (folder / "a.csv").write_text("".join(f"{a}{separator}{b}\r\n" for a, b in rows))
+        (folder / "b.csv").write_text(
+            "".join(f"{b},{a}\n" for a, b in [("Set_ID", "Ver_ID"), *rows[header:]])
+        )
         (folder / "a.json").write_text(json.dumps(cliques), "utf-8-sig")
         expected = {folder / f"{work}-{n}.mp3": str(work) for n, work in enumerate(works)}
-        assert (
-            read_dataset(folder / "a.csv").works
-            == read_dataset(folder / "a.json").works
-            == expected
-        )
+        for name in ("a.csv", "b.csv", "a.json"):
+            assert read_dataset(folder / name).works == expected
 
 
 @cache
