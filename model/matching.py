@@ -110,8 +110,10 @@ class Judge:
         ]
 
     def alignment(self, evidence: Evidence) -> Alignment:
+        """The same whether or not the track was among the leaders."""
+        path = evidence.path or self._examined(evidence).path
         frames = evidence.contender.outline.frames
-        return (evidence.path or self._aligner.trace(frames, evidence.hypothesis)).alignment()
+        return (path or self._aligner.trace(frames, evidence.hypothesis)).alignment()
 
     def similarity(self, evidence: Evidence) -> Floats:
         frames = evidence.contender.outline.frames
