@@ -17,7 +17,7 @@ from model.errors import AudioError
 from model.processes import core_count, follow_parent, spawning
 
 FILES_AHEAD_PER_DECODER = 2
-READ_BYTES = 1 << 18
+READ_BYTES = 1 << 20
 STALL_SECONDS = 60  # a decoder that takes this long over one read's worth has hung
 
 Source = Path | BinaryIO
