@@ -45,9 +45,8 @@ def create_api(
 
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
-        to_thread.current_default_thread_limiter().total_tokens += (
-            core_count()
-        )  # for heavy requests
+        # Heavy requests get threads of their own, so that light ones never wait for one.
+        to_thread.current_default_thread_limiter().total_tokens += core_count()
         _warm_up(catalogue)
         with closing(Jobs(catalogue.settings)) as api.state.jobs, _tending(catalogue):
             yield

@@ -1,7 +1,6 @@
 """Decode and embed on a Ray cluster. This process still stores the results, in order."""
 
 import importlib.util
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -16,6 +15,7 @@ from model import checkpoints
 from model.decoders import Decoders
 from model.device import choose_device, use_threads
 from model.errors import SamesongError
+from model.processes import ahead
 from model.recogniser import Recogniser
 
 FILES_AHEAD_PER_CORE = 3
@@ -53,12 +53,8 @@ def _read(
     gpu_share = 0 if settings.device == "cpu" else min(resources.get("GPU", 0) / cores, 1)
     prepare = ray.remote(_prepare).options(num_gpus=gpu_share, max_retries=RETRIES)
     limits = settings.device, settings.max_duration_seconds
-    pending: deque[Any] = deque()
-    for place in places:
-        pending.append(prepare.remote(place, labels[place.path], model.id, weights, *limits))
-        if len(pending) > FILES_AHEAD_PER_CORE * cores:
-            yield ray.get(pending.popleft())
-    yield from map(ray.get, pending)
+    started = (prepare.remote(p, labels[p.path], model.id, weights, *limits) for p in places)
+    yield from map(ray.get, ahead(started, FILES_AHEAD_PER_CORE * cores))
 
 
 def _prepare(

@@ -89,17 +89,18 @@ class IndexKeeper:
             unsaved = session.execute(select(func.count()).where(*later)).scalar_one()
         return unsaved > min(stamp.rows / 10, MOST_UNSAVED_ROWS)
 
-    def _segments_per_track(self, model: LoadedModel) -> float:
+    def _wanted_layout(self, model: LoadedModel, tracks: int) -> Layout:
         sizes = select(func.length(Embedding.vectors)).filter_by(model_id=model.id)
         with self.database.reading() as session:
             found = session.scalars(
                 sizes.order_by(Embedding.id.desc()).limit(ROWS_FOR_LENGTH)
             ).all()
-        return sum(found) / max(len(found), 1) / 2 / model.recogniser.embedder.dimensions
+        per_track = sum(found) / max(len(found), 1) / 2 / model.recogniser.embedder.dimensions
+        return Layout.for_segments(tracks * per_track)
 
     def _suits(self, model: LoadedModel, layout: Layout, rows: int) -> bool:
         tracks = self._track_count()
-        wanted = Layout.for_segments(tracks * self._segments_per_track(model))
+        wanted = self._wanted_layout(model, tracks)
         return layout >= wanted and rows - tracks <= MOST_DELETED_SHARE * rows
 
     def _rebuilt(self, model: LoadedModel, report: Report) -> VectorIndex:
@@ -110,7 +111,7 @@ class IndexKeeper:
         return index
 
     def _empty(self, model: LoadedModel) -> VectorIndex:
-        layout = Layout.for_segments(self._track_count() * self._segments_per_track(model))
+        layout = self._wanted_layout(model, self._track_count())
         sample = self._sample(model, layout.training_segments) if layout.lists else []
         index = layout.empty_index(model.recogniser.embedder.dimensions, sample, uses_gpu(model))
         return VectorIndex(model, layout, index)

@@ -101,9 +101,8 @@ def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Tra
         session.flush()
         session.execute(delete(Embedding).filter_by(track_id=track.id))
         session.merge(Spectrum(track_id=track.id, columns=item.cqt.tobytes()))
-        analyse(
-            model, [item]
-        )  # only if its audio was known, and it is a track of its own after all
+        # Done by now, unless its audio was known and it is a track of its own after all.
+        analyse(model, [item])
         session.add(embedding_row(track.id, model.id, item.analyses[model.id]))
         read_state(session).track_count += outcome == "added"
     if place := item.location:

@@ -4,9 +4,8 @@ import atexit
 import io
 import os
 import signal
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any, BinaryIO, Concatenate, ParamSpec, TypeVar
 
 from model.audio import Audio, decode
 from model.errors import AudioError
-from model.processes import core_count, follow_parent, spawning
+from model.processes import ahead, core_count, follow_parent, spawning
 
 FILES_AHEAD_PER_DECODER = 2
 READ_BYTES = 1 << 20
@@ -88,14 +87,10 @@ class Decoders:
 
 def decode_all(paths: Iterable[Path], max_seconds: float) -> Iterator[Audio | AudioError]:
     """Each file's sound, or what is wrong with it, in order and in bounded memory."""
-    pending: deque[Future[Audio | AudioError]] = deque()
     with closing(Decoders()) as decoders, ThreadPoolExecutor(core_count()) as pool:
-        for path in paths:
-            pending.append(pool.submit(decoders.attempt, path, max_seconds))
-            if len(pending) > FILES_AHEAD_PER_DECODER * core_count():
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        started = (pool.submit(decoders.attempt, path, max_seconds) for path in paths)
+        for task in ahead(started, FILES_AHEAD_PER_DECODER * core_count()):
+            yield task.result()
 
 
 class _Decoder:

@@ -6,9 +6,14 @@ import os
 import platform
 import signal
 import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
 from multiprocessing.context import SpawnContext
+from typing import TypeVar
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+T = TypeVar("T")
 
 
 def tune_process() -> None:
@@ -25,6 +30,16 @@ def tune_process() -> None:
 def core_count() -> int:
     """The cores that this process may use, which `taskset` or a container may have narrowed."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ahead(started: Iterable[T], count: float) -> Iterator[T]:
+    """Give the tasks in order, while `count` later ones have already been started."""
+    pending: deque[T] = deque()
+    for task in started:
+        pending.append(task)
+        if len(pending) > count:
+            yield pending.popleft()
+    yield from pending
 
 
 def spawning() -> SpawnContext:

@@ -44,7 +44,7 @@ class Analysis:
 
 class Recogniser(nn.Module):
     # Generated songs that stand for unrelated music, as int8 (songs, time, 12, depth). They are
-    # fixed, so that a pair gets the same score in any catalogue.
+    # fixed, so that a pair gets the same fit in any catalogue.
     background: Tensor
     # Embeddings of generated songs and loops, as int8 (n, dimensions). There may be none.
     commonplaces: Tensor
