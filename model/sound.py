@@ -39,7 +39,7 @@ def open_sound(file: BinaryIO, max_seconds: float) -> Iterator["Sound"]:
     file.seek(0)
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
     try:
-        with av.open(file, "r", container_options=options, metadata_errors="ignore") as opened:
+        with av.open(file, "r", container_options=options) as opened:
             if not opened.streams.audio:
                 raise AudioError("the file has no sound")
             if opened.streams.audio[0].codec_context is None:
