@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator
 
 from app import schemas
-from indexer.groups import Member
-from indexer.metadata import clean_text
+from indexer.storage.metadata import clean_text
+from indexer.works.groups import Member
 
 TRACK_COLUMNS = ["track_id", *list(schemas.Track.model_fields)[1:]]
 VERDICT_COLUMNS = ["is_match", "relation", "confidence", "score"]

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from indexer.comparison import Comparison
-from indexer.metadata import FIELDS
-from indexer.search import Answer
-from indexer.tables import Model
-from model import matching
+from indexer.search.comparison import Comparison
+from indexer.search.queries import Answer
+from indexer.storage.metadata import FIELDS
+from indexer.storage.tables import Model
+from model.matching import matcher as matching
 
 
 def told(description: str, example: object, **options: Any) -> Any:

@@ -10,7 +10,7 @@ from scipy.special import expit
 from trials import Hearing
 
 from model.arrays import Floats
-from model.verdict import Calibration, chance_factors, length_doublings, runner_up_fit
+from model.matching.verdict import Calibration, chance_factors, length_doublings, runner_up_fit
 
 BIN_EDGES = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 0.97, 1.001)
 

@@ -12,17 +12,17 @@ from numpy.random import Generator
 from scipy.signal import fftconvolve
 
 from indexer.catalogue import Catalogue
-from indexer.comparison import compare
-from indexer.discovery import discover
-from indexer.ingest import ingest
-from indexer.search import identify
-from indexer.settings import Settings
+from indexer.ingest.discovery import discover
+from indexer.ingest.run import ingest
+from indexer.search.comparison import compare
+from indexer.search.queries import identify
+from indexer.storage.settings import Settings
 from model.arrays import Floats
-from model.audio import Audio
+from model.audio.decoding import Audio
+from model.audio.stream import open_sound
 from model.checkpoints import load_bundled
-from model.sound import open_sound
-from model.training.synthetic.perform import Reading
-from model.training.synthetic.tunes import play_tune
+from model.synthetic.perform import Reading
+from model.synthetic.tunes import play_tune
 from model.units import SAMPLE_RATE
 
 CLIP_SECONDS, CLIPS_PER_TRACK = 10, 3

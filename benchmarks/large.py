@@ -19,14 +19,14 @@ from songs import COVERED_WORKS, VERSIONS, generated_songs
 from sqlalchemy import delete, func, insert, select
 
 from indexer.catalogue import Catalogue
-from indexer.database import read_state
-from indexer.discovery import discover
-from indexer.ingest import ingest
-from indexer.metadata import fold
-from indexer.settings import Settings
-from indexer.tables import Embedding, File, Spectrum, Track
-from model.processes import tune_process
-from model.spectrum import pack
+from indexer.ingest.discovery import discover
+from indexer.ingest.run import ingest
+from indexer.storage.database import read_state
+from indexer.storage.metadata import fold
+from indexer.storage.settings import Settings
+from indexer.storage.tables import Embedding, File, Spectrum, Track
+from model.runtime.processes import tune_process
+from model.signals.music.stored_cqt import pack
 from model.units import COLUMN_SECONDS
 
 PARENT_SONGS = 3000

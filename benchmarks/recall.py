@@ -14,16 +14,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
-from indexer.discovery import discover
-from indexer.embeddings import read_cqt, unpack_vectors
-from indexer.settings import Settings
-from indexer.shortlist import Shortlister
-from indexer.tables import Embedding, Track
+from indexer.ingest.discovery import discover
+from indexer.search.source import Shortlister
+from indexer.storage.features import read_cqt, unpack_vectors
+from indexer.storage.settings import Settings
+from indexer.storage.tables import Embedding, Track
 from model.arrays import Floats
-from model.processes import tune_process
-from model.similarity import Recordings, similarities
+from model.matching.verdict import FULL_SHORTLIST
+from model.runtime.processes import tune_process
+from model.signals.music.similarity import Recordings, similarities
 from model.units import COLUMN_SECONDS
-from model.verdict import FULL_SHORTLIST
 
 ROWS_PER_BLOCK = 50
 

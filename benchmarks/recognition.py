@@ -11,12 +11,12 @@ import numpy as np
 from calibration import fit, plot_reliability
 from trials import Collection, Hearing, average_precision
 
-from indexer.datasets import read_dataset
-from indexer.discovery import discover
+from indexer.ingest.discovery import discover
+from indexer.models.datasets import read_dataset
 from model.checkpoints import load_bundled
-from model.features import Features
-from model.metrics import queries_of
-from model.progress import quietly
+from model.evaluation.collection import Features
+from model.evaluation.metrics import queries_of
+from model.runtime.progress import quietly
 
 EXCERPT_SECONDS = (30, 20, 10)
 EXCERPT_PLACES = (0.25, 0.55)  # shares of the track at which the excerpts start

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from model.arrays import Floats
-from model.training.synthetic.compose import complete
-from model.training.synthetic.instruments import formula_band
-from model.training.synthetic.perform import Reading, perform
-from model.training.synthetic.song import Song, chord
-from model.training.synthetic.tunes import write_wav
+from model.synthetic.compose import complete
+from model.synthetic.instruments import formula_band
+from model.synthetic.perform import Reading, perform
+from model.synthetic.song import Song, chord
+from model.synthetic.tunes import write_wav
 
 BEATS = 128
 

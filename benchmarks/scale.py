@@ -18,10 +18,10 @@ from peers import PEER_TRACKS, Pipelines
 from service import command, seconds, server, use_catalogue
 from sqlalchemy import select
 
-from indexer import search
 from indexer.catalogue import Catalogue
-from indexer.settings import Settings
-from indexer.tables import Track
+from indexer.search import queries as search
+from indexer.storage.settings import Settings
+from indexer.storage.tables import Track
 
 CLIENTS, QUERIES = 32, 12
 

@@ -13,12 +13,12 @@ import numpy as np
 from clips import read_samples
 
 from indexer.catalogue import Catalogue
-from indexer.discovery import discover
-from indexer.ingest import ingest
-from indexer.scan import scan
-from indexer.settings import Settings
-from model.cqt import streamed_cqt
-from model.spectrum import pack
+from indexer.ingest.discovery import discover
+from indexer.ingest.run import ingest
+from indexer.scans.scan import scan
+from indexer.storage.settings import Settings
+from model.signals.music.cqt import streamed_cqt
+from model.signals.music.stored_cqt import pack
 from model.units import SAMPLE_RATE
 
 SONGS_PER_CONCERT = 10

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from model.cqt import pooled_cqt
-from model.features import Example, Features
-from model.spectrum import pack
-from model.training.synthetic.perform import Reading
-from model.training.synthetic.tunes import play_tune
+from model.evaluation.collection import Example, Features
+from model.signals.music.cqt import pooled_cqt
+from model.signals.music.stored_cqt import pack
+from model.synthetic.perform import Reading
+from model.synthetic.tunes import play_tune
 
 FIRST_TUNE = 100_000
 COVERED_WORKS, VERSIONS = 100, 4  # these come first, and every later song has one version

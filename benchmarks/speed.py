@@ -24,12 +24,12 @@ from service import QUIET, SAMESONG, use_catalogue
 from threadpoolctl import threadpool_limits
 
 from model import checkpoints
-from model.alignment import Aligner
 from model.arrays import Floats
-from model.cqt import pooled_cqt
-from model.device import use_threads
 from model.networks.vinet import VINet
-from model.processes import tune_process
+from model.runtime.device import use_threads
+from model.runtime.processes import tune_process
+from model.signals.music.alignment import Aligner
+from model.signals.music.cqt import pooled_cqt
 from model.units import COLUMNS_PER_FRAME, SAMPLE_RATE
 
 

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.features import Features
-from model.matching import Contender, Evidence, Judge, shortlist_length
+from model.evaluation.collection import Features
+from model.matching.matcher import Contender, Evidence, Judge, shortlist_length
+from model.matching.verdict import Calibration
 from model.recogniser import Analysis, Recogniser
-from model.similarity import Recordings, similarities
+from model.signals.music.similarity import Recordings, similarities
 from model.units import COLUMN_SECONDS
-from model.verdict import Calibration
 
 
 @dataclass(frozen=True)

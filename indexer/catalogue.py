@@ -1,14 +1,14 @@
 """An open catalogue: its database, its models, their vector indexes, and decoders."""
 
-from indexer.database import Database
-from indexer.index_keeper import IndexKeeper
-from indexer.registry import BUNDLED, Registry, bundled_name
-from indexer.settings import Settings
+from indexer.indexes.vector_keeper import IndexKeeper
 from indexer.stopwatch import Stopwatch
+from indexer.storage.database import Database
+from indexer.storage.registry import BUNDLED, Registry, bundled_name
+from indexer.storage.settings import Settings
+from model.audio.decoders import Decoders
 from model.checkpoints import load_bundled
-from model.decoders import Decoders
-from model.device import choose_device
 from model.recogniser import Recogniser
+from model.runtime.device import choose_device
 
 
 class Catalogue:

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import delete, func, select, text
 
-from indexer.activation import count_missing, embed_missing
 from indexer.catalogue import Catalogue
-from indexer.database import read_state
-from indexer.embeddings import is_sound_row
+from indexer.models.activation import count_missing, embed_missing
 from indexer.playback import sources_of
-from indexer.registry import LoadedModel, digest_of
-from indexer.tables import Embedding, Model, Spectrum, Track
-from model.audio import Audio
-from model.progress import Progress, Report, quietly
-from model.spectrum import COLUMN, pack
+from indexer.storage.database import read_state
+from indexer.storage.features import is_sound_row
+from indexer.storage.registry import LoadedModel, digest_of
+from indexer.storage.tables import Embedding, Model, Spectrum, Track
+from model.audio.decoding import Audio
+from model.runtime.progress import Progress, Report, quietly
+from model.signals.music.stored_cqt import COLUMN, pack
 from model.units import COLUMN_SECONDS
 
 ROWS_PER_READ = 500

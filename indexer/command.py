@@ -8,7 +8,7 @@ import typer
 
 from indexer.terminal import make_cli, run, showing_progress, tell
 from model.errors import SamesongError
-from model.processes import core_count
+from model.runtime.processes import core_count
 
 
 def index(
@@ -38,9 +38,9 @@ def index(
     ] = None,
 ) -> None:
     """Add music to the catalogue. Unchanged files are skipped, so it is safe to run again."""
-    from indexer.discovery import discover
-    from indexer.manifest import read_manifest
-    from indexer.settings import read_settings
+    from indexer.ingest.discovery import discover
+    from indexer.ingest.manifest import read_manifest
+    from indexer.storage.settings import read_settings
 
     paths = paths or []
     if not paths and (prune or not manifest):
@@ -57,10 +57,10 @@ def index(
         raise SamesongError("found no audio files; nothing was changed")
 
     from indexer.catalogue import Catalogue
-    from indexer.cluster import connect
-    from indexer.ingest import decode_here, ingest
-    from indexer.prune import prune as prune_folders
-    from model.device import use_threads
+    from indexer.ingest.prune import prune as prune_folders
+    from indexer.ingest.ray_reader import connect
+    from indexer.ingest.run import decode_here, ingest
+    from model.runtime.device import use_threads
 
     use_threads(core_count() // 3)  # decoding takes the rest
     catalogue = Catalogue(settings)

@@ -10,13 +10,13 @@ from sqlalchemy import exists, select
 
 from indexer.catalogue import Catalogue
 from indexer.errors import GoneError
-from indexer.store import Outcome, arrival, store
-from indexer.tables import File, Track
-from indexer.tracks import delete_track, get_track
-from model.audio import Audio
+from indexer.ingest.store import Outcome, arrival, store
+from indexer.storage.tables import File, Track
+from indexer.storage.tracks import delete_track, get_track
+from model.audio.decoding import Audio
+from model.audio.playable import write_playable
 from model.errors import AudioError
-from model.files import beside, replacing
-from model.playable import write_playable
+from model.runtime.files import beside, replacing
 
 CACHE_BYTES = 1 << 30  # about 40 songs
 

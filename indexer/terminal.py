@@ -11,8 +11,8 @@ from rich import progress as bars
 from rich.console import Console
 
 from model.errors import SamesongError
-from model.processes import tune_process
-from model.progress import Progress, Report
+from model.runtime.processes import tune_process
+from model.runtime.progress import Progress, Report
 
 LOG_SECONDS = 30  # between lines of progress, where there is no terminal to draw on
 

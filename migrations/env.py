@@ -3,9 +3,9 @@
 from alembic import context
 from sqlalchemy import Connection, create_engine
 
-from indexer.database import database_url
-from indexer.settings import read_settings
-from indexer.tables import Base
+from indexer.storage.database import database_url
+from indexer.storage.settings import read_settings
+from indexer.storage.tables import Base
 
 
 def migrate(connection: Connection) -> None:

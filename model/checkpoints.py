@@ -10,11 +10,11 @@ import torch
 
 from model import units
 from model.errors import SamesongError
+from model.matching.verdict import Calibration
 from model.networks.frames import FrameEncoder
 from model.networks.segments import SegmentEmbedder
 from model.networks.vinet import VINet
 from model.recogniser import Embedder, Recogniser
-from model.verdict import Calibration
 
 BUNDLED_WEIGHTS = Path(__file__).parent / "weights" / "bundled.safetensors"
 ARCHITECTURES: dict[str, type[Embedder]] = {"segments": SegmentEmbedder, "vinet": VINet}

@@ -9,16 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from model.alignment import Aligner, distinctive
 from model.arrays import Floats
-from model.device import convolution_precision, mixed_precision
+from model.matching.verdict import Calibration
 from model.networks.frames import SILENCE, FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
-from model.outline import Outline, from_levels
-from model.repeats import blend_repeats
+from model.runtime.device import convolution_precision, mixed_precision
+from model.signals.music.alignment import Aligner, distinctive
+from model.signals.music.frames import Outline, from_levels
+from model.signals.music.repeats import blend_repeats
 from model.units import COLUMNS_PER_FRAME
-from model.verdict import Calibration
 
 # Silence between the tracks of a batch, longer than either network can see.
 GAP_COLUMNS = 32

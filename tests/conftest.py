@@ -6,12 +6,12 @@ import hypothesis
 import pytest
 from fastapi.testclient import TestClient
 
-from app.api import create_api
+from app.http.api import create_api
 from indexer.catalogue import Catalogue
-from indexer.settings import Settings
+from indexer.storage.settings import Settings
 from model.checkpoints import load_bundled
-from model.device import use_threads
-from model.processes import tune_process
+from model.runtime.device import use_threads
+from model.runtime.processes import tune_process
 from tests.support.databases import fresh_database_url
 from tests.support.music import COVER, COVERED, TUNES, index_folder, tune_file
 from tests.support.service import ADMIN_TOKEN

@@ -10,16 +10,20 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from model.alignment import distinctive
 from model.arrays import Floats
-from model.cqt import pooled_cqt
-from model.files import replacing
+from model.matching.verdict import Calibration
 from model.networks.frames import FrameEncoder
 from model.networks.segments import SegmentEmbedder
-from model.outline import to_levels
-from model.progress import Progress, Report
 from model.recogniser import Recogniser
-from model.spectrum import Packed, unpack
+from model.runtime.files import replacing
+from model.runtime.progress import Progress, Report
+from model.signals.music.alignment import distinctive
+from model.signals.music.cqt import pooled_cqt
+from model.signals.music.frames import to_levels
+from model.signals.music.stored_cqt import Packed, unpack
+from model.synthetic.material import load_material
+from model.synthetic.pairs import PairSet, song_numbers, write_pairs
+from model.synthetic.perform import Reading, perform
 from model.training.augment import degrade
 from model.training.frame_task import PAIRS_PER_BATCH, FrameTask, frame_batch
 from model.training.loop import Batch, Plan, fit
@@ -27,11 +31,7 @@ from model.training.muon import Muon
 from model.training.recipes import BundledRecipe
 from model.training.runs import claim_folder, write_model
 from model.training.segment_task import SegmentTask, commonplaces, segment_batch, whiten
-from model.training.synthetic.material import load_material
-from model.training.synthetic.pairs import PairSet, song_numbers, write_pairs
-from model.training.synthetic.perform import Reading, perform
 from model.units import COLUMNS_PER_FRAME, FRAME_SECONDS
-from model.verdict import Calibration
 
 STEPS_PER_EPOCH = 100
 WARM_UP_STEPS = 20

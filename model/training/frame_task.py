@@ -8,9 +8,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from model.networks.frames import FrameEncoder
 from model.networks.layers import normalise
-from model.spectrum import Packed, unpack
+from model.signals.music.stored_cqt import Packed, unpack
+from model.synthetic.pairs import CLIP_COLUMNS, NON_MUSIC_PERIOD, song_numbers
 from model.training.augment import degrade, equalise
-from model.training.synthetic.pairs import CLIP_COLUMNS, NON_MUSIC_PERIOD, song_numbers
 from model.units import COLUMNS_PER_FRAME
 
 PAIRS_PER_BATCH = 16

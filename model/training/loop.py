@@ -18,10 +18,10 @@ from numpy.random import Generator
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from model.device import mixed_precision
 from model.errors import SamesongError
-from model.files import replacing
-from model.progress import Epoch, Progress, Report
+from model.runtime.device import mixed_precision
+from model.runtime.files import replacing
+from model.runtime.progress import Epoch, Progress, Report
 
 CHECKPOINT_SECONDS = 120
 # The other processes wait this long while the first prepares features or validates.

@@ -6,8 +6,8 @@ from typing import Any
 
 from model import checkpoints
 from model.errors import SamesongError
-from model.files import replacing
 from model.recogniser import Recogniser
+from model.runtime.files import replacing
 
 
 def claim_folder(folder: Path, settings: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from model.arrays import Ints
-from model.metrics import queries_of
+from model.evaluation.metrics import queries_of
 from model.training.recipes import Recipe
 
 

@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from model.arrays import Floats
 from model.networks.segments import SegmentEmbedder
-from model.training.synthetic.chance import pick
+from model.synthetic.chance import pick
 
 PAIRS_PER_BATCH = 128
 TRACK_FRAMES = 52

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from model.errors import SamesongError
-from model.features import Features
+from model.evaluation.collection import Features
 
 FEWEST_WORKS = 10
 VALIDATION_SHARE, TEST_SHARE = 0.15, 0.2

@@ -9,12 +9,12 @@ from numpy.random import Generator
 from torch import Tensor, distributed, nn
 
 from model.arrays import Floats
-from model.evaluation import evaluate
-from model.features import Features
+from model.evaluation.collection import Features
+from model.evaluation.ranking import evaluate
 from model.networks.vinet import VINet
-from model.progress import Epoch, Progress, Report
 from model.recogniser import Recogniser
-from model.similarity import Recordings, similarities
+from model.runtime.progress import Epoch, Progress, Report
+from model.signals.music.similarity import Recordings, similarities
 from model.training.loop import Batch, Plan, fit, rank, world_size
 from model.training.recipes import Recipe
 from model.training.sampler import Sampler

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import soxr
 
-from model.training.synthetic.non_music import speech
-from model.training.synthetic.tunes import write_wav
+from model.synthetic.non_music import speech
+from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
 from tests.support.music import all_tracks, encode, seconds, tune
 from tests.support.service import post_file, samesong

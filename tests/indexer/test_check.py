@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import delete, update
 
 from indexer.check import check
-from indexer.tables import Embedding, Spectrum, State
+from indexer.storage.tables import Embedding, Spectrum, State
 from tests.support.music import COVERED, matches
 from tests.support.service import samesong
 

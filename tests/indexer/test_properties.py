@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 from indexer.catalogue import Catalogue
 from indexer.check import check
-from indexer.datasets import read_dataset
-from indexer.manifest import read_manifest
-from indexer.metadata import clean_text
+from indexer.ingest.manifest import read_manifest
+from indexer.ingest.store import arrival, store
+from indexer.models.datasets import read_dataset
 from indexer.playback import remove_track
-from indexer.search import identify
-from indexer.settings import Settings
-from indexer.store import arrival, store
+from indexer.search.queries import identify
+from indexer.storage.metadata import clean_text
+from indexer.storage.settings import Settings
 from model.errors import SamesongError
 from tests.support.databases import fresh_database_url
 from tests.support.music import all_tracks, as_audio, seconds, tune

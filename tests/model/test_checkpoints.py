@@ -73,7 +73,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 @pytest.mark.parametrize("name", ["mirex_layout.pth", "ismir_layout.pth"])
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_embeddings_equal_the_authors(shared, monkeypatch, name, bfloat16):
-    monkeypatch.setattr("model.device.has_bfloat16", lambda: bfloat16)
+    monkeypatch.setattr("model.runtime.device.has_bfloat16", lambda: bfloat16)
     folder = shared / "vinet-reference"
     expected = np.load(folder / "expected.npz")
     model = checkpoints.load(released.convert((folder / name).read_bytes()))

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.alignment import Aligner
-from model.cqt import pooled_cqt, streamed_cqt
-from model.repeats import blend_repeats
+from model.signals.music.alignment import Aligner
+from model.signals.music.cqt import pooled_cqt, streamed_cqt
+from model.signals.music.repeats import blend_repeats
 from model.units import FRAME_SECONDS
 
 COLUMN_SAMPLES = 1280

@@ -19,14 +19,14 @@ import httpx2
 import psutil
 from sqlalchemy import select
 
-from indexer.activation import count_missing
 from indexer.catalogue import Catalogue
 from indexer.check import check
-from indexer.jobs import Jobs
-from indexer.settings import Settings
-from indexer.tables import Label, Track
+from indexer.jobs.queue import Jobs
+from indexer.models.activation import count_missing
+from indexer.storage.settings import Settings
+from indexer.storage.tables import Label, Track
 from model import checkpoints
-from model.training.synthetic.tunes import write_wav
+from model.synthetic.tunes import write_wav
 from tests.support.music import candidates, seconds, tune
 from tests.support.service import ADMIN, ADMIN_TOKEN, post_file, samesong, server, started, wait_for
 

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import torch
 
-from model.cqt import pooled_cqt
 from model.networks.vinet import VINet
 from model.released import convert
-from model.spectrum import pack
-from model.training.synthetic.perform import Reading
-from model.training.synthetic.tunes import play_tune, write_wav
+from model.signals.music.cqt import pooled_cqt
+from model.signals.music.stored_cqt import pack
+from model.synthetic.perform import Reading
+from model.synthetic.tunes import play_tune, write_wav
 
 
 def authors_checkpoint(layout):

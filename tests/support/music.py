@@ -8,15 +8,15 @@ import av
 import numpy as np
 import soxr
 
-from indexer.discovery import discover
-from indexer.ingest import from_file, ingest
-from indexer.search import identify
-from indexer.tracks import list_tracks
-from model.audio import Audio, decode
+from indexer.ingest.discovery import discover
+from indexer.ingest.run import from_file, ingest
+from indexer.search.queries import identify
+from indexer.storage.tracks import list_tracks
+from model.audio.decoding import Audio, decode
+from model.audio.stream import open_sound
 from model.errors import AudioError
-from model.sound import open_sound
-from model.training.synthetic.perform import Reading
-from model.training.synthetic.tunes import play_tune, write_wav
+from model.synthetic.perform import Reading
+from model.synthetic.tunes import play_tune, write_wav
 from model.units import SAMPLE_RATE
 
 TUNES = range(1, 7)

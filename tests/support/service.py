@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx2
 from fastapi.testclient import TestClient
 
-from app.api import create_api
-from indexer.settings import Settings
+from app.http.api import create_api
+from indexer.storage.settings import Settings
 
 ADMIN_TOKEN = "token-for-tests"
 ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}

@@ -1,0 +1,1 @@
+"""The `samesong` command and how it prints."""

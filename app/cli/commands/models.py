@@ -1,0 +1,74 @@
+"""`samesong models`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.options import AsJson
+from indexer.terminal import make_cli, showing_progress
+
+if TYPE_CHECKING:
+    from indexer.catalogue import Catalogue
+
+cli = make_cli("List, add and switch the catalogue's models.")
+
+
+@cli.command("list")
+def list_models(as_json: AsJson = False) -> None:
+    """Show the models. A star marks the active one."""
+    from app import schemas
+
+    models = [schemas.ModelSummary.of(*row) for row in _catalogue().models.all()]
+    if as_json:
+        print(schemas.ModelList(items=models).model_dump_json())
+        return
+    for model in models:
+        star = "*" if model.active else " "
+        print(f"{star} {model.name:24} {model.architecture:9} {model.created_at:%Y-%m-%d %H:%M}")
+
+
+@cli.command("import")
+def import_model(
+    file: Annotated[Path, typer.Argument(help="A Discogs-VINet .pth, or a samesong .safetensors.")],
+    name: Annotated[str, typer.Option(help="What to call it.")],
+) -> None:
+    """Add a model from a file. It is not used until it is activated."""
+    _add(name, file.read_bytes())
+
+
+@cli.command()
+def pull(
+    name: Annotated[str, typer.Argument(help="discogs-vinet-mirex or discogs-vinet.")],
+    mirror: Annotated[
+        str | None, typer.Option(help="The URL of a copy of the authors' logs/checkpoints folder.")
+    ] = None,
+) -> None:
+    """Download one of the Discogs-VINet authors' models, and check its hash."""
+    from model.released import download
+
+    _add(name, download(name, mirror))
+
+
+@cli.command()
+def activate(name: str) -> None:
+    """Embed the catalogue with a model, then switch to it. A running server follows."""
+    from indexer.models import activation
+
+    with showing_progress() as report:
+        activation.activate(_catalogue(), name, report)
+    print(f"{name} is active")
+
+
+def _catalogue() -> "Catalogue":
+    from indexer.catalogue import Catalogue
+    from indexer.storage.settings import read_settings
+
+    return Catalogue(read_settings())
+
+
+def _add(name: str, checkpoint: bytes) -> None:
+    from model.released import convert
+
+    model = _catalogue().models.add(name, convert(checkpoint))
+    print(f"added {model.name}; to use it: samesong models activate {model.name}")

@@ -1,0 +1,29 @@
+"""The `samesong` command."""
+
+from app.cli.commands import catalogue, demo, evaluate, export, models, search, serve, train
+from indexer.command import index
+from indexer.terminal import make_cli, run
+
+cli = make_cli("Find the covers and other versions of a song in your music catalogue.")
+for command in (
+    demo.demo,
+    index,
+    search.identify,
+    search.compare,
+    search.scan,
+    catalogue.groups,
+    serve.serve,
+    serve.worker,
+    catalogue.check,
+    catalogue.migrate,
+    evaluate.evaluate,
+    export.embed,
+    export.mirex,
+):
+    cli.command()(command)
+cli.add_typer(models.cli, name="models")
+cli.add_typer(train.cli, name="train")
+
+
+def main() -> None:
+    run(cli, "samesong")

@@ -1,0 +1,52 @@
+"""The forms in which `samesong identify` prints, file by file."""
+
+import json
+from pathlib import Path
+
+from app import exports, schemas
+from app.cli import display
+from indexer.storage.metadata import clean_text
+
+
+class Tables:
+    def answer(self, file: Path, answer: schemas.Identification) -> None:
+        display.show_identification(file.name, answer)
+
+    def failure(self, file: Path, cause: str) -> None:
+        """The message on standard error is enough."""
+
+
+class JsonLines(Tables):
+    """Line n is about file n, and names it."""
+
+    def answer(self, file: Path, answer: schemas.Identification) -> None:
+        self._line(file, answer)
+
+    def failure(self, file: Path, cause: str) -> None:
+        self._line(file, schemas.Error(detail=clean_text(f"{file}: {cause}")))
+
+    def _line(self, file: Path, body: schemas.Body) -> None:
+        fields = {"file": clean_text(str(file)), **body.model_dump(mode="json")}
+        print(json.dumps(fields, ensure_ascii=False, separators=(",", ":")), flush=True)
+
+
+class Csv(Tables):
+    """A row for each candidate. A file that has none, or failed, gets one row."""
+
+    def __init__(self) -> None:
+        print(exports.csv_line(["file", "error", "rank", *exports.CANDIDATE_COLUMNS]), end="")
+
+    def answer(self, file: Path, answer: schemas.Identification) -> None:
+        for rank, candidate in enumerate(answer.candidates, 1):
+            self._row(file, None, rank, *exports.candidate_cells(candidate))
+        if not answer.candidates:
+            self.failure(file, "")
+
+    def failure(self, file: Path, cause: str) -> None:
+        self._row(file, cause, None, *[None] * len(exports.CANDIDATE_COLUMNS))
+
+    def _row(self, file: Path, *cells: object) -> None:
+        print(exports.csv_line([clean_text(str(file)), *cells]), end="", flush=True)
+
+
+PRINTERS = {"table": Tables, "json": JsonLines, "csv": Csv}

@@ -1,0 +1,69 @@
+"""What the routes are handed, and what they demand."""
+
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import nullcontext
+from typing import Annotated, Any
+
+from fastapi import Depends, File, Query, Request, Response, UploadFile
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+
+from indexer.catalogue import Catalogue
+from indexer.jobs.queue import Jobs
+from indexer.storage.metadata import clean_text
+from indexer.storage.tracks import LARGEST_ID
+from model.audio.decoding import Audio
+from model.errors import naming
+
+
+async def _catalogue(request: Request) -> Catalogue:
+    return request.app.state.catalogue
+
+
+async def _jobs(request: Request) -> Jobs:
+    return request.app.state.jobs
+
+
+async def _core(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.capacity.core():
+        yield
+
+
+OpenCatalogue = Annotated[Catalogue, Depends(_catalogue)]
+JobQueue = Annotated[Jobs, Depends(_jobs)]
+Media = Annotated[UploadFile, File(description="An audio or video file, in any common format.")]
+Offset = Annotated[int, Query(ge=0, le=LARGEST_ID, description="Items to skip.")]
+WithPath = Annotated[bool, Query(alias="path", description="Add each alignment's `path`.")]
+
+HEAVY = Depends(_core, scope="function")
+# These two describe the routes. `Gate` checks the first, and `GuardedRoute` the second.
+READER = Depends(HTTPBearer(scheme_name="API key or admin token", auto_error=False))
+ADMIN = Depends(HTTPBearer(scheme_name="Admin token", auto_error=False))
+
+
+class GuardedRoute(APIRoute):
+    """FastAPI reads a whole upload before it runs a dependency. These checks come first."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            state = request.app.state
+            if ADMIN in self.dependencies:
+                state.access.check_admin(request.headers)
+            with state.capacity.admission() if HEAVY in self.dependencies else nullcontext():
+                return await handle(request)
+
+        return guarded
+
+
+def upload_name(upload: UploadFile) -> str:
+    return clean_text(upload.filename) or "upload"
+
+
+def decode_upload(
+    catalogue: Catalogue, upload: UploadFile, max_seconds: float | None = None
+) -> Audio:
+    with naming(upload_name(upload)), catalogue.stopwatch("decode"):
+        limit = max_seconds or catalogue.settings.max_duration_seconds
+        return catalogue.decoders.decode(upload.file, limit)

@@ -1,0 +1,62 @@
+"""Identify a recording, list a track's versions, compare two recordings."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from app import schemas
+from app.http.dependencies import (
+    HEAVY,
+    READER,
+    GuardedRoute,
+    Media,
+    OpenCatalogue,
+    WithPath,
+    decode_upload,
+)
+from app.limits import DEFAULT_LIMIT, MOST_CANDIDATES, RERANK_HELP
+from indexer.search import comparison, queries
+
+router = APIRouter(tags=["search"], dependencies=[READER, HEAVY], route_class=GuardedRoute)
+
+Limit = Annotated[int, Query(ge=1, le=MOST_CANDIDATES, description="Candidates to return.")]
+Rerank = Annotated[int | None, Query(ge=0, le=MOST_CANDIDATES, description=RERANK_HELP)]
+
+
+@router.post("/identify")
+def identify(
+    catalogue: OpenCatalogue,
+    file: Media,
+    limit: Limit = DEFAULT_LIMIT,
+    rerank: Rerank = None,
+    with_path: WithPath = False,
+) -> schemas.Identification:
+    """Find the versions of the song in an audio or video file."""
+    audio = decode_upload(catalogue, file)
+    return schemas.Identification.of(queries.identify(catalogue, audio, limit, rerank), with_path)
+
+
+@router.get("/tracks/{track_id}/versions")
+def versions(
+    catalogue: OpenCatalogue,
+    track_id: int,
+    limit: Limit = DEFAULT_LIMIT,
+    rerank: Rerank = None,
+    with_path: WithPath = False,
+) -> schemas.Identification:
+    """Find the other versions of a track in the catalogue."""
+    return schemas.Identification.of(
+        queries.versions(catalogue, track_id, limit, rerank), with_path
+    )
+
+
+@router.post("/compare")
+def compare(
+    catalogue: OpenCatalogue, a: Media, b: Media, with_path: WithPath = False
+) -> schemas.PairVerdict:
+    """Say whether two files hold the same song. Key and tempo are those of `a` against `b`."""
+    model = catalogue.models.active()
+    query, track = (decode_upload(catalogue, upload) for upload in (a, b))
+    return schemas.PairVerdict.of(
+        comparison.compare(model.name, model.recogniser, query, track), with_path
+    )

@@ -1,0 +1,1 @@
+"""The vector and hash indexes, which are caches of the SQL store."""

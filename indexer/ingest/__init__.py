@@ -1,0 +1,1 @@
+"""Find files, decide which track each is, and store it."""

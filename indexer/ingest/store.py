@@ -1,0 +1,154 @@
+"""Decide which track a recording is, and write it down."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from indexer.catalogue import Catalogue
+from indexer.storage.database import read_state
+from indexer.storage.features import embedding_row
+from indexer.storage.metadata import MAX_TEXT, assign, clean_text, from_tags
+from indexer.storage.registry import LoadedModel
+from indexer.storage.tables import Embedding, File, Spectrum, Track
+from model.audio.decoding import Audio
+from model.recogniser import Analysis
+from model.signals.music.stored_cqt import Packed, pack, unpack
+
+Outcome = Literal["added", "replaced", "known"]
+
+
+@dataclass(frozen=True)
+class Location:
+    path: Path
+    size: int
+    modified_ns: int
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A decoded file or upload."""
+
+    filename: str
+    duration_seconds: float
+    digest: str
+    tags: dict[str, Any]
+    labels: dict[str, Any]
+    cqt: Packed
+    location: Location | None
+    warnings: list[str]
+    analyses: dict[int, Analysis] = field(default_factory=dict)  # by model id
+
+
+def arrival(
+    audio: Audio, filename: str, labels: dict[str, Any], location: Location | None = None
+) -> Arrival:
+    filename = clean_text(filename[-MAX_TEXT:]) or "upload"
+    tags, cqt = from_tags(audio.tags, filename), pack(audio.cqt)
+    return Arrival(
+        filename, audio.duration_seconds, audio.digest, tags, labels, cqt, location, audio.warnings
+    )
+
+
+def store(catalogue: Catalogue, arrivals: list[Arrival]) -> list[tuple[Track, Outcome]]:
+    """Embed what still needs it, and commit the batch, all or nothing."""
+    with catalogue.database.reading() as session:
+        digests = Track.audio_digest.in_([item.digest for item in arrivals])
+        known = set(session.scalars(select(Track.audio_digest).where(digests)))
+    while True:
+        model = catalogue.models.active()
+        analyse(model, [item for item in arrivals if item.digest not in known])
+        with catalogue.database.writing() as session:
+            if read_state(session).active_model_id == model.id:
+                return [_store_one(session, item, model) for item in arrivals]
+
+
+def analyse(model: LoadedModel, arrivals: list[Arrival]) -> None:
+    if lacking := [item for item in arrivals if model.id not in item.analyses]:
+        analyses = model.recogniser.analyse([unpack(item.cqt) for item in lacking])
+        for item, analysis in zip(lacking, analyses, strict=True):
+            item.analyses[model.id] = analysis
+
+
+def relabel(session: Session, file: File, labels: dict[str, Any]) -> None:
+    """Apply what a manifest or folder says now that it did not say before."""
+    assign(session.get_one(Track, file.track_id), new_labels(file.labels, labels))
+    file.labels = file.labels | labels
+
+
+def new_labels(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in now.items() if before.get(name) != value}
+
+
+def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Track, Outcome]:
+    file = session.get(File, os.fsencode(item.location.path)) if item.location else None
+    track, outcome = _identity(session, item, file)
+    # A further copy of a track's audio adds what was missing, and overrules nothing.
+    in_charge = outcome != "known" or _speaks_for(session, track, item, file)
+    if in_charge:
+        unedited = [name for name in item.tags if getattr(track, name) == track.tags.get(name)]
+        assign(track, {name: item.tags[name] for name in unedited} | {"filename": item.filename})
+        track.tags = item.tags
+    labels = new_labels(file.labels if file and file.track_id == track.id else {}, item.labels)
+    assign(track, {n: v for n, v in labels.items() if in_charge or getattr(track, n) is None})
+
+    if outcome != "known":
+        track.audio_digest, track.duration_seconds = item.digest, item.duration_seconds
+        session.add(track)
+        session.flush()
+        session.execute(delete(Embedding).filter_by(track_id=track.id))
+        session.merge(Spectrum(track_id=track.id, columns=item.cqt.tobytes()))
+        # Done by now, unless its audio was known and it is a track of its own after all.
+        analyse(model, [item])
+        session.add(embedding_row(track.id, model.id, item.analyses[model.id]))
+        read_state(session).track_count += outcome == "added"
+    if place := item.location:
+        session.merge(
+            File(
+                path=os.fsencode(place.path),
+                track_id=track.id,
+                size=place.size,
+                modified_ns=place.modified_ns,
+                labels=(file.labels if file else {}) | item.labels,
+            )
+        )
+    return track, outcome
+
+
+def _identity(session: Session, item: Arrival, file: File | None) -> tuple[Track, Outcome]:
+    """The same audio is the same track, unless the user has given the two different ids."""
+    here = session.get_one(Track, file.track_id) if file else None
+    if here and here.audio_digest == item.digest:
+        return here, "known"
+    external_id = item.labels.get("external_id")
+    for twin in session.scalars(select(Track).filter_by(audio_digest=item.digest).order_by("id")):
+        if external_id is None or twin.external_id in (None, external_id):
+            return twin, "known"
+    if here and not _has_other_file(session, here, item):
+        return here, "replaced"
+    return Track(tags={}), "added"
+
+
+def _speaks_for(session: Session, track: Track, item: Arrival, file: File | None) -> bool:
+    """Whether this is the track's own file, re-tagged or moved, and not a further copy."""
+    if item.location is None:
+        return False
+    own = file is not None and file.track_id == track.id and track.filename == item.filename
+    return own or not _has_other_file(session, track, item)
+
+
+def _has_other_file(session: Session, track: Track, item: Arrival) -> bool:
+    files = session.scalars(select(File).filter_by(track_id=track.id))
+    own = item.location and os.fsencode(item.location.path)
+    return any(file.path != own and _is_unchanged(file) for file in files)
+
+
+def _is_unchanged(file: File) -> bool:
+    try:
+        status = os.stat(file.path)
+    except OSError:
+        return False
+    return (status.st_size, status.st_mtime_ns) == (file.size, file.modified_ns)

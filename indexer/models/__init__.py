@@ -1,0 +1,1 @@
+"""Switch, retrain and calibrate the catalogue's models."""

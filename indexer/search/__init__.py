@@ -1,0 +1,1 @@
+"""Queries, with the catalogue as the matcher's source of candidates."""

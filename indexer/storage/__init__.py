@@ -1,0 +1,1 @@
+"""The SQL store: its settings, its tables and what they hold."""

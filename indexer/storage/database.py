@@ -1,0 +1,110 @@
+"""Connect to the SQL store and bring its schema up to date."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, update
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy.orm import Session
+
+from indexer.errors import StorageError
+from indexer.storage.settings import Settings
+from indexer.storage.tables import State
+
+MIGRATIONS = Path(__file__).parents[2] / "migrations"
+LOCK_WAIT_SECONDS = 120
+MIGRATION_LOCK_KEY = 0x53414D45
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.sqlite_path))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        raise StorageError("SAMESONG_DATABASE_URL is not a database URL") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise StorageError("SAMESONG_DATABASE_URL must name PostgreSQL or an SQLite file")
+    return url
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.engine = _engine(database_url(settings))
+        try:
+            with FileLock(settings.data_dir / "migration.lock"), self.engine.begin() as connection:
+                _migrate(connection)
+        except DatabaseError as error:
+            raise _storage_error(error) from error
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        try:
+            with Session(self.engine, expire_on_commit=False) as session:
+                yield session
+        except DatabaseError as error:
+            if type(error) not in (DatabaseError, OperationalError):  # the others are our mistakes
+                raise
+            raise _storage_error(error) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """A transaction that no other writer overlaps, in any process."""
+        with self.reading() as session, session.begin():
+            session.execute(update(State).values(revision=State.revision + 1))
+            yield session
+
+
+def read_state(session: Session) -> State:
+    return session.get_one(State, 1)
+
+
+def _storage_error(error: DatabaseError) -> StorageError:
+    cause = str(error.orig).partition("\n")[0]
+    return StorageError(f"the database cannot be used: {cause}")
+
+
+def _engine(url: URL) -> Engine:
+    # Each core's query holds a connection and briefly takes a second, so a pool with a fixed
+    # size would deadlock on a large machine. The number of threads is the bound.
+    create = partial(create_engine, url, max_overflow=-1, hide_parameters=True)
+    if url.get_backend_name() != "sqlite":
+        return create(pool_pre_ping=True)
+    engine = create(connect_args={"timeout": LOCK_WAIT_SECONDS})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA page_size = 16384")  # rows are large; set before WAL fixes it
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA journal_size_limit = 67108864")  # or the log never shrinks
+
+    return engine
+
+
+def _migrate(connection: Connection) -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    scripts = ScriptDirectory.from_config(config)
+    current = MigrationContext.configure(connection).get_current_revision()
+    if current == scripts.get_current_head():
+        return
+    if current and current not in {script.revision for script in scripts.walk_revisions()}:
+        raise StorageError("this catalogue was written by a newer release of samesong; upgrade")
+    # One transaction, so that an interrupted migration leaves nothing half done.
+    sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql(
+        "BEGIN IMMEDIATE" if sqlite else f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK_KEY})"
+    )
+    command.upgrade(config, "head")

@@ -1,0 +1,83 @@
+"""What is known about a track besides its sound. It is shown and searched, never matched on."""
+
+import re
+import unicodedata
+from pathlib import PurePath
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from indexer.storage.tables import Track
+
+MAX_TEXT = 500
+TAG_NAMES = {
+    "title": ["title"],
+    "artist": ["artist", "author", "album_artist"],
+    "album": ["album"],
+    "isrc": ["isrc", "tsrc"],
+}
+YEAR = re.compile(r"(?<!\d)[12]\d{3}")
+
+
+def clean_text(value: Any) -> Any:
+    """Text that any database and terminal takes as it is; None if nothing is left."""
+    if not isinstance(value, str):
+        return value
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value.encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", text).strip() or None
+
+
+Text = Annotated[Annotated[str, Field(max_length=MAX_TEXT)] | None, BeforeValidator(clean_text)]
+
+
+# What each field means, with an example.
+FIELDS: dict[str, tuple[str, object]] = {
+    "external_id": ("Your own id for the track.", "000123"),
+    "title": ("From the tags, or else the file's name.", "First Light"),
+    "artist": ("Who performs it.", "Studio band"),
+    "album": ("The release that it is on.", "One"),
+    "year": ("The year of that release.", 1999),
+    "isrc": ("Its International Standard Recording Code.", "ZZXXX9900001"),
+    "work_id": ("Tracks with the same value are versions of one work.", "W-17"),
+}
+
+
+def _optional(name: str) -> Any:
+    description, example = FIELDS[name]
+    return Field(None, description=description, examples=[example])
+
+
+class Metadata(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    external_id: Text = _optional("external_id")
+    title: Text = _optional("title")
+    artist: Text = _optional("artist")
+    album: Text = _optional("album")
+    year: Annotated[int, Field(ge=1000, le=2999)] | None = _optional("year")
+    isrc: Text = _optional("isrc")
+    work_id: Text = _optional("work_id")
+
+
+def from_tags(tags: dict[str, str], filename: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for field, names in TAG_NAMES.items():
+        texts = (clean_text(tags.get(name, "")[:MAX_TEXT]) for name in names)
+        found[field] = next(filter(None, texts), None)
+    year = YEAR.search(tags.get("date") or tags.get("year") or tags.get("wm/year", ""))
+    found["year"] = year and int(year[0])
+    found["title"] = found["title"] or PurePath(filename).stem
+    return found
+
+
+def assign(track: Track, values: dict[str, Any]) -> None:
+    """The one way in which a track's metadata changes."""
+    for field, value in values.items():
+        setattr(track, field, value)
+    fields = (*Metadata.model_fields, "filename")
+    track.search_text = fold(" ".join(str(getattr(track, name) or "") for name in fields))
+
+
+def fold(text: str) -> str:
+    """Without case and accents."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()

@@ -1,0 +1,1 @@
+"""Which tracks are one work: labels and groups."""

@@ -1,0 +1,1 @@
+"""Files in, samples and tags out. Nothing here imports torch."""

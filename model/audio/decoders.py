@@ -1,0 +1,165 @@
+"""Decode in other processes, where a crash or a hang costs one file. Imports no torch."""
+
+import atexit
+import io
+import os
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, BinaryIO, Concatenate, ParamSpec, TypeVar
+
+from model.audio.decoding import Audio, decode
+from model.errors import AudioError
+from model.runtime.processes import ahead, core_count, follow_parent, spawning
+
+FILES_AHEAD_PER_DECODER = 2
+READ_BYTES = 1 << 20
+STALL_SECONDS = 60  # a decoder that takes this long over one read's worth has hung
+
+Source = Path | BinaryIO
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Decoders:
+    """As many processes as there are callers at once. They start when needed, and stay."""
+
+    def __init__(self) -> None:
+        self._idle: list[_Decoder] = []
+
+    def start(self) -> None:
+        """Have one ready for the first file."""
+        self._idle.append(self._take())
+
+    def decode(self, source: Source, max_seconds: float) -> Audio:
+        return self.run(decode, source, max_seconds)
+
+    def attempt(self, path: Path, max_seconds: float) -> Audio | AudioError:
+        try:
+            return self.decode(path, max_seconds)
+        except AudioError as error:
+            return error
+
+    def run(
+        self,
+        task: Callable[Concatenate[BinaryIO, P], T],
+        source: Source,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Call `task` on the file in a decoder, which reads it through this process."""
+        if isinstance(source, Path) and os.path.exists(source) and not os.path.isfile(source):
+            raise AudioError("not a regular file")  # opening a pipe would wait for ever
+        decoder = self._take()
+        try:
+            with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+                outcome = decoder.call(file, (task, args, kwargs))
+        except (EOFError, ConnectionError):
+            raise AudioError("the decoder crashed on this file") from None
+        except OSError as error:
+            raise AudioError(f"cannot be read: {error.strerror}") from error
+        finally:
+            if decoder.busy:
+                decoder.stop()
+            else:
+                self._idle.append(decoder)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
+
+    def _take(self) -> "_Decoder":
+        while True:
+            try:
+                decoder = self._idle.pop()
+            except IndexError:
+                return _Decoder()
+            if decoder.process.is_alive():
+                return decoder
+            decoder.stop()
+
+
+def decode_all(paths: Iterable[Path], max_seconds: float) -> Iterator[Audio | AudioError]:
+    """Each file's sound, or what is wrong with it, in order and in bounded memory."""
+    with closing(Decoders()) as decoders, ThreadPoolExecutor(core_count()) as pool:
+        started = (pool.submit(decoders.attempt, path, max_seconds) for path in paths)
+        for task in ahead(started, FILES_AHEAD_PER_DECODER * core_count()):
+            yield task.result()
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        self.connection, theirs = spawning().Pipe()
+        self.process = spawning().Process(target=_serve, args=(theirs,), name="decoder")
+        self.process.start()
+        theirs.close()
+        self.busy = False
+        atexit.register(self.stop)
+
+    def call(self, file: BinaryIO, request: object) -> Any:
+        size = file.seek(0, os.SEEK_END)
+        self.busy = True
+        self.connection.send((size, request))
+        while self.connection.poll(STALL_SECONDS):
+            finished, message = self.connection.recv()
+            if finished:
+                self.busy = False
+                return message
+            position, count = message
+            file.seek(position)
+            self.connection.send_bytes(file.read(count))
+        raise AudioError("the decoder hung on this file")
+
+    def stop(self) -> None:
+        atexit.unregister(self.stop)
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+
+
+def _serve(connection: Connection) -> None:
+    follow_parent()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a server finishes its requests after one
+    while True:
+        try:
+            size, (task, args, kwargs) = connection.recv()
+        except EOFError:
+            return
+        try:
+            outcome = task(
+                io.BufferedReader(_ParentsFile(connection, size), READ_BYTES), *args, **kwargs
+            )
+        except AudioError as error:
+            outcome = error
+        except Exception as error:  # whatever a strange file sets off is that file's fault
+            outcome = AudioError(f"cannot be decoded ({type(error).__name__})")
+        connection.send((True, outcome))
+
+
+class _ParentsFile(io.RawIOBase):
+    def __init__(self, connection: Connection, size: int) -> None:
+        self.connection, self.size, self.position = connection, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self.position = max(offset + (0, self.position, self.size)[whence], 0)
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        if self.position >= self.size:
+            return 0
+        self.connection.send((False, (self.position, len(buffer))))
+        count = self.connection.recv_bytes_into(buffer)
+        self.position += count
+        return count

@@ -1,0 +1,1 @@
+"""From the signals' candidates and evidence to verdicts, without any storage."""

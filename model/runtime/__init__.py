@@ -1,0 +1,1 @@
+"""Devices, processes, batches, progress and safe file writes."""

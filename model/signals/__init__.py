@@ -1,0 +1,1 @@
+"""The kinds of evidence about a pair of recordings, a folder each."""

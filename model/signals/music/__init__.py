@@ -1,0 +1,1 @@
+"""Harmony and melody, from the pooled constant-Q transform."""

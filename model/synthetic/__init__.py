@@ -1,0 +1,1 @@
+"""Generated songs and their covers, for training, tests and the demo."""

@@ -1,1 +1,0 @@
-"""Synthetic covers: compose or borrow a song, then perform it several times, differently."""

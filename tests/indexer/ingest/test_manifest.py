@@ -1,0 +1,53 @@
+import pytest
+
+from indexer.ingest.manifest import read_manifest
+from model.errors import SamesongError
+
+CLEAN = 'path,external_id,title,year\nrock/a.mp3,007,"Été, encore",1999\nb.mp3,008,,\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "My catalogue,,,\n\n" + CLEAN + ",,,\n\n",
+        "Path;External ID;TITLE;Year;\nrock\\a.mp3;007;Été, encore;1999;\n;;;;\nb.mp3;008\n",
+        "sep=;\nyear;title;external-id;path\n1999;Été, encore;007;./rock/a.mp3\n;;008;b.mp3",
+        "path\texternal_id\ttitle\tyear\nrock/a.mp3\t007\tÉté, encore\t1999.0\nb.mp3\t008\t\t\n",
+        '"path", "external_id", "title", "year"\n rock/a.mp3 , 007, "Été, encore", 1999\nb.mp3,008',
+        CLEAN + CLEAN,
+        CLEAN.replace(" ", "\xa0"),
+    ],
+)
+def test_a_manifest_as_people_save_it(tmp_path, text):
+    (tmp_path / "m.csv").write_bytes(text.encode())
+    assert read_manifest(tmp_path / "m.csv").labels == {
+        tmp_path / "rock/a.mp3": {"external_id": "007", "title": "Été, encore", "year": 1999},
+        tmp_path / "b.mp3": {"external_id": "008"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"file,title\na.mp3,x\n", "no header row with a column named path"),
+        (b"path,year\na.mp3,1999\nb.mp3,soon\n", "row 3: year 'soon'"),
+        (b"path,title\n,x\n", "row 2: the path is empty"),
+        (b"path,title\na.mp3,Hello, Goodbye\n", "row 2: more cells than columns"),
+        (b'path,title\na.mp3,"Hello\nb.mp3,x\n', "quotation mark"),
+        (b"path,title\na.mp3,x\na.mp3,y\n", "row 3: a.mp3 is listed above"),
+        (b"path,title,Title\n", "row 1: the column title stands twice"),
+        ("path,title\na.mp3,Été\n".encode("cp1252"), "save it as UTF-8"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, content, message):
+    (tmp_path / "m.csv").write_bytes(content)
+    with pytest.raises(SamesongError, match=message):
+        read_manifest(tmp_path / "m.csv")
+
+
+def test_unknown_columns_are_reported(tmp_path):
+    (tmp_path / "m.csv").write_text("path,titel\na.mp3,x\n")
+    assert read_manifest(tmp_path / "m.csv").ignored_columns == ["titel"]

@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pytest
+
+from indexer.models.datasets import read_dataset
+from model.errors import SamesongError
+from model.evaluation.collection import Features
+from model.runtime.progress import quietly
+from tests.support.music import encode, seconds, tune
+
+
+def write_features(path, level):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (level * np.tile(np.arange(1, 6)[:, None], (40, 84))).astype(np.float16).tofile(path)
+    np.save(path.with_suffix(".npy"), [200, 84])
+
+
+def features_of(dataset, folder):
+    return Features.write(folder, dataset.examples(600, quietly))
+
+
+def test_discogs_vi_with_features_audio_and_gaps(tmp_path):
+    ids = {"C-1": ["ab-0123", "007", "gone"], "C-2": ["xyz", "cut"]}
+    cliques = {work: [{"version_id": "V", "youtube_id": i} for i in ids[work]] for work in ids}
+    (tmp_path / "list.json").write_text(json.dumps(cliques), encoding="utf-8-sig")
+    write_features(tmp_path / "ab" / "ab-0123.mm", 1)
+    (tmp_path / "ab" / "ab-0123.mp4").write_bytes(b"not needed")
+    write_features(tmp_path / "00" / "007.mm", 2)
+    encode(tmp_path / "xy" / "xyz.mp4", seconds(tune(1).samples, 0, 10), "aac")
+    (tmp_path / "cut.mm").write_bytes(bytes(1000))
+
+    dataset = read_dataset(tmp_path / "list.json")
+    features = features_of(dataset, tmp_path / "out")
+
+    assert features.work_names == ["C-1", "C-1", "C-2"]
+    assert features.spans[:, 1].tolist() == [40, 40, 86]
+    np.testing.assert_allclose(features.cqt(1), 6, rtol=1e-3)
+    assert dataset.missing == 1
+    assert [problem.path.name for problem in dataset.problems] == ["cut.mm"]
+
+
+@pytest.mark.parametrize("text", ["7\t0\n7\t12\n8\t0\n", "\ufeff7\t0\r\n\r\n7\t12 \r\n8\t0"])
+def test_shs100k(tmp_path, text):
+    (tmp_path / "SHS100K-TEST").write_bytes(text.encode())
+    for name in ("7/7-0.mm", "7_12.mm", "8/0.mm", "8/1.mm"):
+        write_features(tmp_path / "features" / name, 1)
+    dataset = read_dataset(tmp_path / "SHS100K-TEST", tmp_path / "features")
+    found = {path.name: work for path, work in dataset.works.items()}
+    assert found == {"7-0.mm": "7", "7_12.mm": "7", "0.mm": "8"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"C-1": [', "line 1: not JSON"),
+        ('{"C-1": [{"id": 1}]}', "youtube_id"),
+        ("7\t0\n7\n", "line 2: expected set_id"),
+        ("7\t0\n", "found no audio or features"),
+    ],
+)
+def test_a_faulty_list_is_refused(tmp_path, text, cause):
+    (tmp_path / "list").write_text(text)
+    with pytest.raises(SamesongError, match=cause):
+        read_dataset(tmp_path / "list")

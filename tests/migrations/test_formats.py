@@ -1,0 +1,68 @@
+"""Every release opens the catalogues of the releases before it.
+
+Each fixture is the data folder that a release left after indexing generated tunes 1, 2 and 4,
+editing the first, and scanning and uploading a cover of tune 4. Never write one again.
+"""
+
+import hashlib
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from indexer.catalogue import Catalogue
+from indexer.check import check
+from indexer.models.activation import activate
+from indexer.storage.settings import Settings
+from tests.support.music import matches, tune
+from tests.support.service import ADMIN, client_with, samesong
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+# The confidence that each release gave track 3 as a version of track 4.
+CONFIDENCES = {"0001": 0.99999999359, "0002": 0.99991946236}
+
+
+def unpacked(revision):
+    with ZipFile(FIXTURES / f"catalogue-{revision}.zip") as archive:
+        archive.extractall(Settings().data_dir)
+    return Settings()
+
+
+@pytest.mark.parametrize("revision", CONFIDENCES)
+def test_a_released_catalogue_opens_whole(revision):
+    with closing(Catalogue(unpacked(revision))) as catalogue, client_with(catalogue) as client:
+        tracks = client.get("/tracks").json()["items"]
+        assert [track["title"] for track in tracks] == ["Été", "tune 2", "tune 4", "cover"]
+        assert (tracks[0]["work_id"], tracks[0]["external_id"]) == ("W-1", "007")
+        best = client.get("/tracks/4/versions").json()["candidates"][0]
+        assert best["track"]["id"] == 3
+        assert 1 - best["confidence"] == pytest.approx(1 - CONFIDENCES[revision], rel=0.05)
+        (job,) = client.get("/admin/jobs?kind=scan", headers=ADMIN).json()["items"]
+        (played,) = client.get(f"/scans/{job['id']}?path=true").json()["matches"]
+        assert (played["track"]["id"], played["alignment"]["path"][0]) == (3, [0, 0])
+        if revision >= "0002":
+            assert client.get("/tracks/2/labels").json()["items"][0]["same_work"] is False
+            assert client.get("/groups").json()["items"][0]["group"] == 3
+        assert list(check(catalogue)) == []
+        assert matches(catalogue, tune(2, take=1).samples) == [2]
+
+        activate(catalogue, "bundled")
+        assert matches(catalogue, tune(2, take=1).samples) == [2]
+
+
+@pytest.mark.parametrize("command", ["check", "migrate", "worker", "serve --port 0"])
+def test_a_newer_catalogue_is_refused_untouched(command):
+    settings = unpacked("0002")
+    with closing(sqlite3.connect(settings.sqlite_path)) as database, database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+
+    def digests():
+        files = [*settings.data_dir.glob("*.sqlite"), *settings.data_dir.glob("index/*")]
+        return [hashlib.sha256(file.read_bytes()).digest() for file in files]
+
+    before = digests()
+    assert "newer release" in samesong(*command.split(), status=1, timeout=100).stderr
+    assert digests() == before

@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+import soxr
+
+from indexer.search.comparison import compare
+from model.signals.music.cqt import pooled_cqt
+from model.synthetic.instruments import formula_band
+from model.synthetic.non_music import non_music, speech
+from model.synthetic.perform import Reading
+from model.units import SAMPLE_RATE
+from tests.support.music import as_audio, seconds, tune
+
+
+@pytest.fixture(scope="module")
+def judge(recogniser):
+    return lambda query, track: compare("", recogniser, as_audio(query), as_audio(track)).verdict
+
+
+@pytest.mark.parametrize(
+    ("number", "key_shift", "tempo_ratio"), [(1, -2, 0.85), (2, 5, 0.75), (6, 6, 1.0), (4, -5, 1.3)]
+)
+def test_a_cover_has_the_right_key_tempo_and_times(judge, number, key_shift, tempo_ratio):
+    original, cover = tune(number), tune(number, Reading(key_shift, tempo_ratio), take=1)
+    # The cover plays beats 32 to 112, after 20 seconds of talk.
+    talk = speech(np.random.default_rng(0), 20 * SAMPLE_RATE) * 0.2
+    passage = seconds(cover.samples, cover.beat_seconds[32], cover.beat_seconds[112])
+
+    verdict = judge(np.concatenate([talk, passage]), original.samples)
+
+    found = verdict.alignment
+    assert verdict.relation == "version"
+    assert found.key_shift_semitones == key_shift
+    assert found.tempo_ratio == pytest.approx(tempo_ratio, rel=0.03)
+    assert found.query_start_seconds == pytest.approx(20, abs=2)
+    assert found.query_end_seconds == pytest.approx(20 + len(passage) / SAMPLE_RATE, abs=2)
+    assert found.track_start_seconds == pytest.approx(original.beat_seconds[32], abs=2)
+    assert found.track_end_seconds == pytest.approx(original.beat_seconds[112], abs=2)
+
+
+def test_a_noisy_clip_is_the_same_recording_even_past_minute_six(judge):
+    track = np.concatenate([tune(number).samples for number in range(1, 9)])
+    clip = seconds(track, 400, 415)
+    noise = np.random.default_rng(0).normal(0, clip.std() / 2, len(clip))
+
+    verdict = judge(clip + noise, track)
+
+    assert verdict.relation == "same_recording"
+    assert verdict.alignment.track_start_seconds == pytest.approx(400, abs=1.5)
+    assert verdict.alignment.track_end_seconds == pytest.approx(415, abs=1.5)
+
+
+def test_another_take_in_the_same_key_and_tempo_is_a_version(judge):
+    assert judge(tune(2, take=1).samples, tune(2).samples).relation == "version"
+
+
+@pytest.mark.parametrize(("semitones", "keys"), [(0.5, {0, 1}), (-2, {-2}), (3, {3})])
+def test_a_recording_played_at_another_speed(judge, semitones, keys):
+    speed = 2 ** (semitones / 12)
+    verdict = judge(soxr.resample(tune(5).samples, speed, 1), tune(5).samples)
+    assert verdict.is_match
+    assert verdict.alignment.key_shift_semitones in keys
+    assert verdict.alignment.tempo_ratio == pytest.approx(speed, rel=0.02)
+
+
+def test_different_songs_do_not_match(judge):
+    assert not any(judge(tune(n).samples, tune(n + 1).samples).is_match for n in range(1, 9))
+
+
+def test_long_pauses_do_not_make_songs_match(judge):
+    pause = np.zeros(120 * SAMPLE_RATE)
+    assert not judge(*(np.concatenate([tune(n).samples, pause]) for n in (1, 2))).is_match
+
+
+def test_a_melody_alone_is_music(judge):
+    first, second = (tune(2, Reading(key, accompanied=False), take=key) for key in (1, 4))
+    for track, key_shift in ((first, 3), (tune(2), 4)):
+        verdict = judge(second.samples, track.samples)
+        assert (verdict.is_match, verdict.alignment.key_shift_semitones) == (True, key_shift)
+    assert not judge(second.samples, tune(1, Reading(accompanied=False)).samples).is_match
+
+
+def sounds_without_a_song():
+    rng, length = np.random.default_rng(1), 30 * SAMPLE_RATE
+    times = np.arange(length) / SAMPLE_RATE
+    return {
+        "silence": np.zeros(length),
+        "offset": np.full(length, 0.5),
+        "hiss": rng.normal(0, 0.1, length),
+        "tone": np.sin(2 * np.pi * 440 * times),
+        "hum": np.sign(np.sin(2 * np.pi * 50 * times)),
+        "speech": speech(rng, length),
+        "other": non_music(rng, formula_band(), 30),
+    }
+
+
+@pytest.mark.parametrize("kind", sounds_without_a_song())
+def test_sound_without_a_song_matches_nothing_not_even_itself(judge, kind):
+    sound = sounds_without_a_song()[kind]
+    for track in (tune(1).samples, sound):
+        verdict = judge(sound, track)
+        assert not verdict.is_match
+        assert np.isfinite([verdict.score, verdict.confidence, verdict.alignment.tempo_ratio]).all()
+
+
+def test_confidence_falls_as_the_catalogue_grows(recogniser):
+    calibration = recogniser.calibration
+    small, large = (
+        calibration.confidence(2.5, calibration.doubt([2.5], n)) for n in (100, 100_000)
+    )
+    assert small / (1 - small) == pytest.approx(1000 * large / (1 - large))
+
+
+def test_strong_runners_up_raise_the_doubt_but_a_standards_many_versions_do_not(recogniser):
+    usual = np.linspace(0.2, 0.8, 100)
+    plain, blues, standard = (
+        recogniser.calibration.doubt(fits, 400)
+        for fits in (usual, usual + 0.3, [3] * 40 + [*usual[40:]])
+    )
+    assert blues > plain + 1
+    assert standard == plain
+
+
+def test_the_same_recording_is_placed_in_the_right_one_of_its_repeats(judge):
+    takes = [tune(2, take=take).samples for take in range(4)]
+    start = sum(map(len, takes[:2])) / SAMPLE_RATE + 20
+    found = judge(seconds(takes[2], 20, 35), np.concatenate(takes)).alignment
+    assert (found.track_start_seconds, found.track_end_seconds) == pytest.approx(
+        (start, start + 15), abs=1
+    )
+
+
+def test_a_batch_gives_what_its_tracks_give_alone(recogniser):
+    cqts = [
+        pooled_cqt(seconds(tune(n).samples, 0, length)) for n, length in ((1, 50), (2, 3), (3, 29))
+    ]
+    for cqt, together in zip(cqts, recogniser.analyse(cqts), strict=True):
+        (alone,) = recogniser.analyse([cqt])
+        np.testing.assert_allclose(together.embeddings, alone.embeddings, atol=1e-3)
+        np.testing.assert_allclose(together.outline.frames, alone.outline.frames, atol=0.026)
+        weights = np.linalg.norm(alone.embeddings, axis=1)
+        assert ((weights > 0.3) & (weights < 1.001)).all()
