@@ -1,17 +1,31 @@
 """Where the networks run, and at what precision."""
 
+import logging
+
 import torch
 
 from model.errors import SamesongError
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is the first CUDA device if there is one, else the CPU."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+    """`auto` is the first CUDA device if this build of torch can compute on it, else the CPU."""
+    if name != "auto":
+        return _working_device(name)
+    if torch.cuda.is_available():
+        try:
+            return _working_device("cuda")
+        except SamesongError as error:
+            logging.getLogger(__name__).warning("using the CPU, since %s", error)
+    return torch.device("cpu")
+
+
+def _working_device(name: str) -> torch.device:
     try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
+        # A card that is too old for the build takes tensors, and fails only at its first kernel.
+        probe = torch.ones(1, device=name)
+        probe.item()
+        return probe.device
+    except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).partition("\n")[0]
         raise SamesongError(f"the device {name!r} cannot be used: {cause}") from error
 

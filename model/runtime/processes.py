@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import platform
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,14 @@ from multiprocessing.context import SpawnContext
 from typing import TypeVar
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+# On macOS, FAISS and torch each bring an OpenMP runtime. The second to start ends the process,
+# and if it is allowed to stay, the two crash as soon as either starts a team of threads.
+ONE_OPENMP_THREAD = {
+    "KMP_DUPLICATE_LIB_OK": "TRUE",
+    "KMP_WARNINGS": "FALSE",
+    "OMP_NUM_THREADS": "1",
+    "OMP_THREAD_LIMIT": "1",
+}
 
 T = TypeVar("T")
 
@@ -20,6 +29,8 @@ def tune_process() -> None:
     """Call before numpy is imported. Child processes do so through `follow_parent`."""
     # Our numpy products are small. Threads inside them only fight with those around them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "darwin":
+        os.environ.update(ONE_OPENMP_THREAD)
     # glibc gives arrays of a megabyte back to the system at once. Fetching their pages again
     # takes longer than the arithmetic on them.
     if platform.libc_ver()[0] == "glibc":

@@ -124,6 +124,16 @@ def _batches(plan: Plan, first_step: int) -> Iterator[Batch]:
             yield batch
 
 
+@contextmanager
+def _tuned_convolutions() -> Iterator[None]:
+    """Let cuDNN time its kernels for each shape, which pays only while all crops have one."""
+    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = before
+
+
 class _Run:
     def __init__(
         self, task: nn.Module, optimizer: torch.optim.Optimizer, plan: Plan, checkpoint: Path
@@ -144,10 +154,11 @@ class _Run:
         for group in self.optimizer.param_groups:
             group["lr"] = self.plan.learning_rate(self.step)
         self.task.train()
-        with mixed_precision(self.device):
-            loss = self.forward(*(part.to(self.device) for part in batch))
         self.optimizer.zero_grad()
-        self.scaler.scale(loss).backward()
+        with _tuned_convolutions():
+            with mixed_precision(self.device):
+                loss = self.forward(*(part.to(self.device) for part in batch))
+            self.scaler.scale(loss).backward()
         self.scaler.step(self.optimizer)
         self.scaler.update()
         self.loss_sum += loss.detach()
@@ -173,7 +184,8 @@ class _Run:
     def _load(self) -> None:
         saved = torch.load(self.checkpoint, self.device, weights_only=True)
         for name, part in self._stateful().items():
-            part.load_state_dict(saved[name])
+            if saved[name]:  # a run on a CPU leaves no state for a GPU's scaler
+                part.load_state_dict(saved[name])
         self.step, self.loss_sum, self.best = saved["step"], saved["loss_sum"], saved["best"]
         self.epochs = [Epoch(**epoch) for epoch in saved["epochs"]]
 

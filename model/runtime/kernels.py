@@ -1,0 +1,21 @@
+"""Compile loops with numba, and keep the machine code for the next process where that can be."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[F], F]:
+    """`numba.njit(cache=True)`, which also works where no folder for the cache can be written."""
+
+    def compile_lazily(function: F) -> F:
+        dispatcher: Any = numba.njit(**options)(function)
+        with suppress(RuntimeError):
+            dispatcher.enable_caching()
+        return dispatcher
+
+    return compile_lazily
