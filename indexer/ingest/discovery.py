@@ -1,25 +1,21 @@
 """Find the audio files under the paths that the user names."""
 
 import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from indexer.ingest.names import COMPANION_SUFFIXES, SUFFIXES, is_system_folder
 from indexer.storage.metadata import clean_text
 from model.errors import SamesongError
 
-# In a folder, other files are passed over. A file that is named outright is always tried.
-SUFFIXES = frozenset(
-    f".{suffix}"
-    for kind in (
-        "3gp aac ac3 aif aifc aiff alac amr ape au caf dsf dts flac m4a m4b mka mp2 mp3 mpc",
-        "oga ogg opus tak tta w64 wav wave weba wma wv",
-        "asf avi flv m4v mkv mov mp4 mpeg mpg ogv webm wmv",
-    )
-    for suffix in kind.split()
-)
-# Resource forks, waste baskets and the like, which hold copies or look like audio.
-SYSTEM_PREFIXES = ("._", ".Trash", "$RECYCLE.BIN", ".AppleDouble", "@eaDir", "__MACOSX")
+# Resource forks, and what Android has deleted or is still writing.
+SYSTEM_FILE = re.compile(r"\._|\.(trashed|pending)-\d+-")
+
+Labels = dict[Path, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -30,15 +26,39 @@ class Problem:
 
 @dataclass
 class Discovery:
-    labels: dict[Path, dict[str, Any]] = field(default_factory=dict)  # of every file, in order
+    labels: Labels = field(default_factory=dict)  # of every file, in order
     problems: list[Problem] = field(default_factory=list)
+    unknown_suffixes: Counter[str] = field(default_factory=Counter)  # of files passed over
+    # The paths by which a folder was reached through links, under its real path.
+    links: defaultdict[Path, list[Path]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, listed: Labels) -> None:
+        """Take in files by their canonical paths. One that was found keeps the path it has."""
+        for file, labels in listed.items():
+            linked = (folder / file.name for folder in self.links.get(file.parent, ()))
+            for path in [path for path in (file, *linked) if path in self.labels] or [file]:
+                self.labels[path] = self.labels.get(path, {}) | labels
+
+    def notes(self) -> list[str]:
+        """What the user should hear of the files that were passed over."""
+        if not self.unknown_suffixes:
+            return []
+        kinds = ", ".join(f"{name} ({n})" for name, n in self.unknown_suffixes.most_common(10))
+        return [f"passed over files with unknown suffixes: {kinds}; name a file to have it tried"]
 
 
 def discover(
-    paths: list[Path], works_from_folders: bool = False, suffixes: frozenset[str] = SUFFIXES
+    paths: list[Path],
+    works_from_folders: bool = False,
+    suffixes: frozenset[str] = SUFFIXES,
+    data_dir: Path | None = None,
 ) -> Discovery:
-    """With `works_from_folders`, each folder directly under a path names a work."""
+    """With `works_from_folders`, each folder directly under a path names a work.
+
+    A path itself is always entered, or tried if it is a file. Below it, `data_dir` is passed over.
+    """
     found = Discovery()
+    barred = {data_dir.resolve()} if data_dir else set()
     for path in paths:
         if not path.exists():
             raise SamesongError(f"{path}: no such file or folder")
@@ -46,7 +66,7 @@ def discover(
             found.labels.setdefault(canonical(path), {})
             continue
         root = path.resolve()
-        for file in _walk(root, suffixes, found.problems, {root}):
+        for file in _walk(root, root, barred, suffixes, found):
             labels = found.labels.setdefault(file, {})
             if works_from_folders and file.parent != root:
                 labels["work_id"] = clean_text(file.parts[len(root.parts)])
@@ -59,20 +79,26 @@ def canonical(file: Path) -> Path:
 
 
 def _walk(
-    folder: Path, suffixes: frozenset[str], problems: list[Problem], above: set[Path]
-) -> list[Path]:
-    """`above` holds the real paths of the folders that we are in, so a link cannot loop."""
-    files = []
+    folder: Path, real: Path, barred: set[Path], suffixes: frozenset[str], found: Discovery
+) -> Iterator[Path]:
+    """`barred` gains the real paths of the folders that we are in, so a link cannot loop."""
     try:
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            path = folder / entry.name
-            if entry.name.startswith(SYSTEM_PREFIXES):
-                continue
-            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-                if (real := path.resolve()) not in above:
-                    files += _walk(path, suffixes, problems, above | {real})
-            elif path.suffix.lower() in suffixes:
-                files.append(path)
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        problems.append(Problem(folder, f"cannot be read: {error.strerror}"))
-    return files
+        found.problems.append(Problem(folder, f"cannot be read: {error.strerror}"))
+        return
+    if real != folder:
+        found.links[real].append(folder)
+    barred = barred | {real}
+    for entry in entries:
+        if SYSTEM_FILE.match(entry.name):
+            continue
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+            path = folder / entry.name
+            target = path.resolve() if entry.is_symlink() else real / entry.name
+            if target not in barred and not is_system_folder(path):
+                yield from _walk(path, target, barred, suffixes, found)
+        elif (suffix := os.path.splitext(entry.name)[1].lower()) in suffixes:
+            yield folder / entry.name
+        elif suffix and suffix not in COMPANION_SUFFIXES:
+            found.unknown_suffixes[suffix] += 1

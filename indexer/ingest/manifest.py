@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from indexer.ingest.discovery import canonical
+from indexer.ingest.spelling import Speller
 from indexer.storage.metadata import Metadata
 from model.errors import SamesongError
 from model.runtime.files import read_text
@@ -38,6 +37,7 @@ def read_manifest(manifest: Path) -> Manifest:
     if twice := {name for name in names if name and names.count(name) > 1}:
         raise ManifestError(manifest, header_row, f"the column {min(twice)} stands twice")
     labels: dict[Path, dict[str, Any]] = {}
+    speller = Speller(manifest.parent)
     for number, row in enumerate(rows, header_row + 1):
         cells = [cell.strip() for cell in row]
         if not any(cells) or [_column(cell) for cell in cells] == names:
@@ -46,7 +46,7 @@ def read_manifest(manifest: Path) -> Manifest:
             raise ManifestError(manifest, number, "more cells than columns; is a value unquoted?")
         values = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
         try:
-            path, given = _entry(manifest.parent, values)
+            path, given = _entry(speller, values)
         except ValueError as error:
             raise ManifestError(manifest, number, str(error)) from None
         if labels.setdefault(path, given) != given:
@@ -75,15 +75,12 @@ def _column(heading: str) -> str | None:
     return COLUMNS.get(re.sub(r"""[\s_"'\ufeff-]""", "", heading).lower())
 
 
-def _entry(folder: Path, values: dict[str, str]) -> tuple[Path, dict[str, Any]]:
+def _entry(speller: Speller, values: dict[str, str]) -> tuple[Path, dict[str, Any]]:
     if "path" not in values:
         raise ValueError("the path is empty")
-    written = os.path.expanduser(values.pop("path"))
-    path = folder / written
-    if not os.path.exists(path):
-        path = folder / written.replace("\\", "/")
+    path = speller.find(values.pop("path"))
     try:
-        return canonical(path), Metadata.model_validate(values).model_dump(exclude_none=True)
+        return path, Metadata.model_validate(values).model_dump(exclude_none=True)
     except ValidationError as error:
         problem = error.errors()[0]
         raise ValueError(f"{problem['loc'][0]} {problem['input']!r}: {problem['msg']}") from None

@@ -17,6 +17,14 @@ TAG_NAMES = {
     "isrc": ["isrc", "tsrc"],
 }
 YEAR = re.compile(r"(?<!\d)[12]\d{3}")
+# Unicode does not split these into a letter and an accent, but people type them so.
+PLAIN_LETTERS = str.maketrans("øłıđðħŧŋəǝɛɔɓɗƙƒ", "oliddhtneeeobdkf") | str.maketrans(
+    {"æ": "ae", "œ": "oe", "þ": "th"}
+)
+APOSTROPHES = "'`\u00b4\u02b9\u02bb\u02bc\u02be\u02bf\u2018\u2019\u201b\u2032\uff07"
+PLAIN_MARKS = str.maketrans(
+    "\u201c\u201d\u201e\u2010\u2011\u2012\u2013\u2014\u2212", '"""------', APOSTROPHES
+)
 
 
 def clean_text(value: Any) -> Any:
@@ -79,5 +87,6 @@ def assign(track: Track, values: dict[str, Any]) -> None:
 
 
 def fold(text: str) -> str:
-    """Without case and accents."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()
+    """As a plain keyboard gives it: no case, accents, ligatures or apostrophes."""
+    letters = unicodedata.normalize("NFKD", text.translate(PLAIN_MARKS)).casefold()
+    return re.sub("[\u0300-\u036f]", "", letters).translate(PLAIN_LETTERS)

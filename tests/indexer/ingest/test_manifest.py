@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 
 from indexer.ingest.manifest import read_manifest
@@ -51,3 +53,28 @@ def test_a_fault_is_named(tmp_path, content, message):
 def test_unknown_columns_are_reported(tmp_path):
     (tmp_path / "m.csv").write_text("path,titel\na.mp3,x\n")
     assert read_manifest(tmp_path / "m.csv").ignored_columns == ["titel"]
+
+
+@pytest.mark.parametrize(
+    ("on_disk", "written"),
+    [("NFD NFD", "NFC"), ("NFC NFC", "NFD"), ("NFC NFD", "NFC"), ("NFD NFC", "NFD")],
+)
+@pytest.mark.parametrize("path", ["Été/Déjà vu 한.flac", "Été\\Déjà vu 한.flac"])
+def test_accents_may_be_composed_or_not(tmp_path, on_disk, written, path):
+    file = tmp_path.joinpath(*map(normalize, on_disk.split(), ["Été", "Déjà vu 한.flac"]))
+    file.parent.mkdir()
+    file.touch()
+    (tmp_path / "m.csv").write_bytes(normalize(written, f"path,work_id\n{path},W-17\n").encode())
+    assert read_manifest(tmp_path / "m.csv").labels == {file: {"work_id": "W-17"}}
+
+
+def test_names_that_differ_only_in_form_or_case_stay_apart(tmp_path):
+    names = [normalize("NFC", "é.mp3"), normalize("NFD", "é.mp3"), "a.mp3"]
+    for name in names:
+        (tmp_path / name).touch()
+    if len(list(tmp_path.iterdir())) < len(names) or (tmp_path / "A.mp3").exists():
+        pytest.skip("this disk does not tell them apart")
+    names.append("A.mp3")
+    rows = "".join(f"{name},{number}\n" for number, name in enumerate(names))
+    (tmp_path / "m.csv").write_bytes(f"path,external_id\n{rows}".encode())
+    assert list(read_manifest(tmp_path / "m.csv").labels) == [tmp_path / name for name in names]
