@@ -10,12 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from indexer.storage.tables import Track
 
 MAX_TEXT = 500
-TAG_NAMES = {
-    "title": ["title"],
-    "artist": ["artist", "author", "album_artist"],
-    "album": ["album"],
-    "isrc": ["isrc", "tsrc"],
-}
+TAGGED = ("title", "artist", "album", "isrc")
 YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 # Unicode does not split these into a letter and an accent, but people type them so.
 PLAIN_LETTERS = str.maketrans("øłıđðħŧŋəǝɛɔɓɗƙƒ", "oliddhtneeeobdkf") | str.maketrans(
@@ -68,11 +63,8 @@ class Metadata(BaseModel):
 
 
 def from_tags(tags: dict[str, str], filename: str) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for field, names in TAG_NAMES.items():
-        texts = (clean_text(tags.get(name, "")[:MAX_TEXT]) for name in names)
-        found[field] = next(filter(None, texts), None)
-    year = YEAR.search(tags.get("date") or tags.get("year") or tags.get("wm/year", ""))
+    found = {field: clean_text(tags.get(field, "")[:MAX_TEXT]) for field in TAGGED}
+    year = YEAR.search(tags.get("year", ""))
     found["year"] = year and int(year[0])
     found["title"] = found["title"] or PurePath(filename).stem
     return found

@@ -11,6 +11,7 @@ import numpy as np
 import soxr
 
 from model.arrays import Floats
+from model.audio.tags import read_tags
 from model.errors import AudioError, AudioTooLongError
 from model.units import SAMPLE_RATE
 
@@ -44,7 +45,7 @@ def open_sound(file: BinaryIO, max_seconds: float) -> Iterator["Sound"]:
                 raise AudioError("the file has no sound")
             if opened.streams.audio[0].codec_context is None:
                 raise AudioError("the file's sound is in a codec that cannot be decoded")
-            yield Sound(opened, opened.streams.audio[0], max_seconds)
+            yield Sound(file, opened, opened.streams.audio[0], max_seconds)
     except (av.FFmpegError, OSError) as error:
         raise AudioError("not an audio or video file, or too damaged to open") from error
 
@@ -53,10 +54,14 @@ class Sound:
     """Reads a stream to its end, once."""
 
     def __init__(
-        self, container: av.container.InputContainer, stream: av.AudioStream, max_seconds: float
+        self,
+        file: BinaryIO,
+        container: av.container.InputContainer,
+        stream: av.AudioStream,
+        max_seconds: float,
     ) -> None:
         self.container, self.stream, self.max_seconds = container, stream, max_seconds
-        self.damaged_packets = 0
+        self.file, self.damaged_packets = file, 0
         self.hash = hashlib.sha256(f"{stream.rate} {stream.channels}".encode())
         self.seconds = 0.0  # decoded so far
         if container.format.name.split(",")[0] in COUNTED_LENGTH:
@@ -86,8 +91,8 @@ class Sound:
             yield mixer.rest()
 
     def tags(self) -> dict[str, str]:
-        tags = self.stream.metadata | self.container.metadata
-        return {name.lower(): text for name, text in tags.items()}
+        """Call it after the sound has been read."""
+        return read_tags([self.file], self.stream.metadata | self.container.metadata)
 
     def warnings(self) -> list[str]:
         found = []
