@@ -48,3 +48,8 @@ def convolution_precision(device: torch.device) -> torch.autocast:
 
 def has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def has_int8() -> bool:
+    """Without VNNI, products of 8-bit integers are slow, and their sums can overflow."""
+    return torch.cpu._is_vnni_supported()
