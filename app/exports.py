@@ -4,13 +4,15 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 
-from app import schemas
+from app.schemas.scans import Timeline
+from app.schemas.search import Alignment, Candidate
+from app.schemas.tracks import Track
 from indexer.storage.metadata import clean_text
 from indexer.works.groups import Member
 
-TRACK_COLUMNS = ["track_id", *list(schemas.Track.model_fields)[1:]]
+TRACK_COLUMNS = ["track_id", *list(Track.model_fields)[1:]]
 VERDICT_COLUMNS = ["is_match", "relation", "confidence", "score"]
-ALIGNMENT_COLUMNS = [name for name in schemas.Alignment.model_fields if name != "path"]
+ALIGNMENT_COLUMNS = [name for name in Alignment.model_fields if name != "path"]
 CANDIDATE_COLUMNS = [*VERDICT_COLUMNS, *TRACK_COLUMNS, *ALIGNMENT_COLUMNS]
 FORMULA_STARTS = tuple("=+-@\t\r")
 CUE_FRAMES_PER_SECOND = 75
@@ -26,7 +28,7 @@ def csv_line(cells: Iterable[object]) -> str:
     return line.getvalue()
 
 
-def candidate_cells(candidate: schemas.Candidate) -> list[object]:
+def candidate_cells(candidate: Candidate) -> list[object]:
     values = [getattr(candidate, name) for name in VERDICT_COLUMNS]
     return [
         *(round(value, 4) if isinstance(value, float) else value for value in values),
@@ -35,7 +37,7 @@ def candidate_cells(candidate: schemas.Candidate) -> list[object]:
     ]
 
 
-def timeline_csv(timeline: schemas.Timeline) -> str:
+def timeline_csv(timeline: Timeline) -> str:
     return csv_line(CANDIDATE_COLUMNS) + "".join(
         map(csv_line, map(candidate_cells, timeline.matches))
     )
@@ -44,11 +46,11 @@ def timeline_csv(timeline: schemas.Timeline) -> str:
 def groups_csv(members: Iterable[Member]) -> Iterator[str]:
     yield csv_line([TRACK_COLUMNS[0], "group", "duplicate_of", "confidence", *TRACK_COLUMNS[1:]])
     for track, group, original, confidence in members:
-        track_id, *rest = schemas.Track.model_validate(track).model_dump().values()
+        track_id, *rest = Track.model_validate(track).model_dump().values()
         yield csv_line([track_id, group, original, confidence and round(confidence, 4), *rest])
 
 
-def cue_sheet(timeline: schemas.Timeline, filename: str) -> str:
+def cue_sheet(timeline: Timeline, filename: str) -> str:
     lines = [f"FILE {_quoted(filename)} {'MP3' if filename.lower().endswith('.mp3') else 'WAVE'}"]
     for number, match in enumerate(timeline.matches, 1):
         start = match.alignment.query_start_seconds if match.alignment else 0

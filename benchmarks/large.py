@@ -24,7 +24,9 @@ from indexer.ingest.run import ingest
 from indexer.storage.database import read_state
 from indexer.storage.metadata import fold
 from indexer.storage.settings import Settings
-from indexer.storage.tables import Embedding, File, Spectrum, Track
+from indexer.storage.tables.features import Embedding, Spectrum
+from indexer.storage.tables.files import File
+from indexer.storage.tables.tracks import Track
 from model.runtime.processes import tune_process
 from model.signals.music.stored_cqt import pack
 from model.units import COLUMN_SECONDS

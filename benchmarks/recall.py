@@ -18,7 +18,8 @@ from indexer.ingest.discovery import discover
 from indexer.search.source import Shortlister
 from indexer.storage.features import read_cqt, unpack_vectors
 from indexer.storage.settings import Settings
-from indexer.storage.tables import Embedding, Track
+from indexer.storage.tables.features import Embedding
+from indexer.storage.tables.tracks import Track
 from model.arrays import Floats
 from model.matching.verdict import FULL_SHORTLIST
 from model.runtime.processes import tune_process

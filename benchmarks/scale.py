@@ -21,7 +21,7 @@ from sqlalchemy import select
 from indexer.catalogue import Catalogue
 from indexer.search import queries as search
 from indexer.storage.settings import Settings
-from indexer.storage.tables import Track
+from indexer.storage.tables.tracks import Track
 
 CLIENTS, QUERIES = 32, 12
 

@@ -1,11 +1,12 @@
-"""An open catalogue: its database, its models, their vector indexes, and decoders."""
+"""An open catalogue: its database, its models, their indexes, and decoders."""
 
-from indexer.indexes.vector_keeper import IndexKeeper
+from indexer.indexes.keepers import Indexes
 from indexer.stopwatch import Stopwatch
 from indexer.storage.database import Database
 from indexer.storage.registry import BUNDLED, Registry, bundled_name
 from indexer.storage.settings import Settings
-from model.audio.decoders import Decoders
+from model.audio.decoders import Decoders, Source
+from model.audio.decoding import Audio
 from model.checkpoints import load_bundled
 from model.recogniser import Recogniser
 from model.runtime.device import choose_device
@@ -17,9 +18,15 @@ class Catalogue:
         self.device = choose_device(settings.device)
         self.database = Database(settings)
         self.models = Registry(self.database, self.device)
-        self.indexes = IndexKeeper(settings, self.database)
+        self.indexes = Indexes(settings.index_dir, self.database, self.device)
         self.decoders = Decoders()
         self.stopwatch = Stopwatch()
+
+    def decode(self, source: Source, max_seconds: float | None = None, query: bool = True) -> Audio:
+        """With the features that the active model needs, of a query or of a track."""
+        extractors = self.models.active().recogniser.extractors(query)
+        limit = max_seconds or self.settings.max_duration_seconds
+        return self.decoders.decode(source, limit, extractors)
 
     def close(self) -> None:
         self.decoders.close()

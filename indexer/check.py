@@ -4,20 +4,18 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 from sqlalchemy import delete, func, select, text
 
 from indexer.catalogue import Catalogue
-from indexer.models.activation import count_missing, embed_missing
-from indexer.playback import sources_of
-from indexer.storage.database import read_state
-from indexer.storage.features import is_sound_row
-from indexer.storage.registry import LoadedModel, digest_of
-from indexer.storage.tables import Embedding, Model, Spectrum, Track
-from model.audio.decoding import Audio
+from indexer.ingest.backfill import backfill
+from indexer.storage.database import Database, read_state
+from indexer.storage.features import checksum, count_lacking, tracks_lacking
+from indexer.storage.registry import digest_of
+from indexer.storage.settings import Settings
+from indexer.storage.tables.features import Feature, Model
+from indexer.storage.tables.tracks import Track
+from model.recogniser import Recogniser
 from model.runtime.progress import Progress, Report, quietly
-from model.signals.music.stored_cqt import COLUMN, pack
-from model.units import COLUMN_SECONDS
 
 ROWS_PER_READ = 500
 ABANDONED_SECONDS = 3600  # a younger file may belong to a request that is still running
@@ -26,41 +24,41 @@ ABANDONED_SECONDS = 3600  # a younger file may belong to a request that is still
 @dataclass(frozen=True)
 class Finding:
     text: str
-    repaired: bool
+    repaired: bool | None  # None for what is worth knowing, and no fault
 
 
 def check(catalogue: Catalogue, report: Report = quietly) -> Iterator[Finding]:
     """Each step rests on those before it. All are safe beside a running server."""
-    if damage := _database_damage(catalogue):
+    if damage := _database_damage(catalogue.database):
         yield Finding(f"the database is damaged ({damage}); restore a backup", False)
         return
-    yield from _check_count(catalogue)
-    yield from _check_models(catalogue)
-    model = catalogue.models.active()
-    yield from _check_tracks(catalogue, model, report)
-    if missing := count_missing(catalogue, model.id):
-        embed_missing(catalogue, model, report)
-        if repaired := missing - count_missing(catalogue, model.id):
-            yield Finding(f"{repaired} tracks had damaged embeddings, or none", True)
-    if not catalogue.indexes.is_sound(model):
-        catalogue.indexes.tend(model, report, rebuild=True)
-        yield Finding(
-            "the index file was missing, damaged or stale", catalogue.indexes.is_sound(model)
-        )
-    yield from _check_leftovers(catalogue)
+    yield from _check_count(catalogue.database)
+    yield from _check_models(catalogue.database)
+    recogniser = catalogue.models.active().recogniser
+    damaged = _remove_damaged(catalogue.database, report)
+    yield from _restore_features(catalogue, recogniser, damaged, report)
+    for signal in recogniser.signals:
+        keeper = catalogue.indexes.keeper(signal)
+        if not keeper.is_sound():
+            keeper.tend(report, rebuild=True)
+            cause = f"the {signal.name} index was missing, damaged or stale"
+            yield Finding(cause, keeper.is_sound())
+        elif signal.kinds[-1] in {kind for _, kind in damaged}:
+            keeper.tend(report, rebuild=True)
+    yield from _check_leftovers(catalogue.database, catalogue.settings)
 
 
-def _database_damage(catalogue: Catalogue) -> str | None:
+def _database_damage(database: Database) -> str | None:
     """PostgreSQL looks after its own pages."""
-    if catalogue.database.engine.dialect.name != "sqlite":
+    if database.engine.dialect.name != "sqlite":
         return None
-    with catalogue.database.reading() as session:
+    with database.reading() as session:
         verdict = session.execute(text("PRAGMA integrity_check(1)")).scalar_one()
     return None if verdict == "ok" else " ".join(verdict.split())
 
 
-def _check_count(catalogue: Catalogue) -> Iterator[Finding]:
-    with catalogue.database.writing() as session:
+def _check_count(database: Database) -> Iterator[Finding]:
+    with database.writing() as session:
         state = read_state(session)
         stated = state.track_count
         state.track_count = session.execute(select(func.count(Track.id))).scalar_one()
@@ -68,52 +66,60 @@ def _check_count(catalogue: Catalogue) -> Iterator[Finding]:
         yield Finding(f"{state.track_count} tracks were counted as {stated}", True)
 
 
-def _check_models(catalogue: Catalogue) -> Iterator[Finding]:
-    for model, _ in catalogue.models.all():
-        with catalogue.database.reading() as session:
-            if digest_of(session.get_one(Model, model.id).weights) != model.digest:
+def _check_models(database: Database) -> Iterator[Finding]:
+    with database.reading() as session:
+        for model in session.scalars(select(Model).order_by(Model.id)):
+            if digest_of(model.weights) != model.digest:
                 yield Finding(f"the weights of {model.name} are damaged; restore a backup", False)
 
 
-def _check_tracks(catalogue: Catalogue, model: LoadedModel, report: Report) -> Iterator[Finding]:
-    embedded = (Embedding.track_id == Track.id) & (Embedding.model_id == model.id)
-    columns = select(Track, func.length(Spectrum.columns), Embedding).select_from(Track)
-    ordered = columns.outerjoin(Spectrum).outerjoin(Embedding, embedded).order_by(Track.id)
-    done = last_id = 0
+def _remove_damaged(database: Database, report: Report) -> set[tuple[int, str]]:
+    """The track and the kind of each row that no longer is what was written."""
+    rows = select(Feature.__table__).order_by(Feature.id).limit(ROWS_PER_READ)
+    damaged, done, last_id = {}, 0, 0
+    with database.reading() as session:
+        total = session.execute(select(func.count(Feature.id))).scalar_one()
     while True:
-        with catalogue.database.reading() as session:
-            rows = session.execute(ordered.where(Track.id > last_id).limit(ROWS_PER_READ)).all()
-            total = read_state(session).track_count
-        if not rows:
-            return
-        for track, size, row in rows:
-            count, spare = divmod(size or 0, COLUMN.itemsize)
-            if spare or not np.isclose(count * COLUMN_SECONDS, track.duration_seconds, 0.01, 0.5):
-                yield _restore_features(catalogue, track)
-            elif row and not is_sound_row(row, model, count):
-                with catalogue.database.writing() as session:
-                    session.execute(delete(Embedding).filter_by(id=row.id))
-        done, last_id = done + len(rows), rows[-1][0].id
+        with database.reading() as session:
+            if not (some := session.execute(rows.where(Feature.id > last_id)).all()):
+                break
+        for row in some:
+            if checksum(row.track_id, row.data) != row.checksum:
+                damaged[row.id] = row.track_id, row.kind
+        done, last_id = done + len(some), some[-1].id
         report(Progress("checking", done, max(total, done)))
+    for row_id in damaged:
+        with database.writing() as session:
+            session.execute(delete(Feature).filter_by(id=row_id))
+    return set(damaged.values())
 
 
-def _restore_features(catalogue: Catalogue, track: Track) -> Finding:
-    paths = sources_of(catalogue, track)
-    attempts = (catalogue.decoders.attempt(path, track.duration_seconds + 1) for path in paths)
-    audio = next(
-        (a for a in attempts if isinstance(a, Audio) and a.digest == track.audio_digest), None
-    )
-    with catalogue.database.writing() as session:
-        if audio and session.get(Track, track.id):
-            session.merge(Spectrum(track_id=track.id, columns=pack(audio.cqt).tobytes()))
-    cause = f"track {track.id} had damaged features, or none"
-    return Finding(cause if audio else f"{cause}, and its file is gone", audio is not None)
+def _restore_features(
+    catalogue: Catalogue, recogniser: Recogniser, damaged: set[tuple[int, str]], report: Report
+) -> Iterator[Finding]:
+    """A track whose music is whole still matches, so what else it lacks is only noted."""
+    database, music = catalogue.database, recogniser.music
+    with database.reading() as session:
+        faulty = {track for track, _ in damaged}.union(tracks_lacking(session, music.kinds))
+    if faulty:
+        backfill(catalogue, recogniser, report, faulty)
+        with database.reading() as session:
+            lost = faulty.intersection(tracks_lacking(session, music.kinds))
+        if repaired := len(faulty - lost):
+            yield Finding(f"{repaired} tracks had damaged features, or none", True)
+        for track in sorted(lost):
+            yield Finding(
+                f"track {track} had damaged features, or none, and its file is gone", False
+            )
+    for signal in recogniser.signals[1:]:
+        if count := count_lacking(database, signal.kinds):
+            cure = "the next indexing run adds them, where the files are still there"
+            yield Finding(f"{count} tracks lack their {signal.name}; {cure}", None)
 
 
-def _check_leftovers(catalogue: Catalogue) -> Iterator[Finding]:
-    settings = catalogue.settings
+def _check_leftovers(database: Database, settings: Settings) -> Iterator[Finding]:
     leftovers = list(settings.data_dir.glob("*/*.partial"))
-    with catalogue.database.reading() as session:
+    with database.reading() as session:
         for path in settings.playback_path("").parent.glob("*.flac"):
             if not session.scalar(select(Track.id).filter_by(audio_digest=path.stem).limit(1)):
                 leftovers.append(path)

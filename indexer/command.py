@@ -46,13 +46,14 @@ def index(
     if not paths and (prune or not manifest):
         raise SamesongError("name a folder or a file to index")
     settings = read_settings()
-    found = discover(paths, works_from_folders)
+    found = discover(paths, works_from_folders, data_dir=settings.data_dir)
     if manifest:
         listed = read_manifest(manifest)
         for column in listed.ignored_columns:
             tell(f"note: the manifest's column {column!r} is not used")
-        for path, labels in listed.labels.items():
-            found.labels[path] = found.labels.get(path, {}) | labels
+        found.add(listed.labels)
+    for note in found.notes():
+        tell(f"note: {note}")
     if not found.labels and not found.problems:
         raise SamesongError("found no audio files; nothing was changed")
 

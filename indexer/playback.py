@@ -1,56 +1,19 @@
-"""A track's sound for a browser, and the uploads that are kept for it."""
+"""A track's sound for a browser."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
-
-from sqlalchemy import exists, select
+from typing import BinaryIO
 
 from indexer.catalogue import Catalogue
 from indexer.errors import GoneError
-from indexer.ingest.store import Outcome, arrival, store
-from indexer.storage.tables import File, Track
-from indexer.storage.tracks import delete_track, get_track
-from model.audio.decoding import Audio
+from indexer.ingest.backfill import sources_of
+from indexer.storage.tracks import get_track
 from model.audio.playable import write_playable
 from model.errors import AudioError
-from model.runtime.files import beside, replacing
+from model.runtime.files import beside
 
 CACHE_BYTES = 1 << 30  # about 40 songs
-
-
-def add_upload(
-    catalogue: Catalogue, file: BinaryIO, audio: Audio, filename: str, labels: dict[str, Any]
-) -> tuple[Track, Outcome]:
-    """The file is written first, so that a full disk refuses the upload as a whole."""
-    with replacing(catalogue.settings.upload_path(audio.digest)) as path, path.open("wb") as kept:
-        file.seek(0)
-        shutil.copyfileobj(file, kept)
-    return store(catalogue, [arrival(audio, filename, labels)])[0]
-
-
-def remove_track(catalogue: Catalogue, track_id: int) -> None:
-    """Our own copies of its sound go too. The user's files are never touched."""
-    with catalogue.database.writing() as session:
-        digest = get_track(session, track_id).audio_digest
-        delete_track(session, track_id)
-        session.flush()
-        shared = session.scalar(select(exists().where(Track.audio_digest == digest)))
-    if not shared:
-        catalogue.settings.upload_path(digest).unlink(missing_ok=True)
-        catalogue.settings.playback_path(digest).unlink(missing_ok=True)
-
-
-def sources_of(catalogue: Catalogue, track: Track) -> list[Path]:
-    """The files that held the track's sound, and are still there."""
-    with catalogue.database.reading() as session:
-        keys = session.scalars(select(File.path).filter_by(track_id=track.id)).all()
-    paths = [Path(os.fsdecode(key)) for key in keys]
-    return list(
-        filter(os.path.isfile, [*paths, catalogue.settings.upload_path(track.audio_digest)])
-    )
 
 
 def playable_track(catalogue: Catalogue, track_id: int) -> Path:
@@ -58,7 +21,7 @@ def playable_track(catalogue: Catalogue, track_id: int) -> Path:
     with catalogue.database.reading() as session:
         track = get_track(session, track_id)
     target = catalogue.settings.playback_path(track.audio_digest)
-    for source in sources_of(catalogue, track):
+    for source in sources_of(catalogue.database, catalogue.settings, track):
         if target.exists():
             return target
         _make_room(target.parent)

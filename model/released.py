@@ -54,9 +54,7 @@ def download(name: str, source: str | None = None) -> bytes:
 
 
 def convert(checkpoint: bytes) -> bytes:
-    """A checkpoint as a samesong model. The authors' are given the bundled frame encoder."""
-    if checkpoint[8:9] == b"{":  # where a safetensors file's header begins
-        return checkpoint
+    """One of the authors' checkpoints as a samesong model, with the bundled one's other parts."""
     return dump(load_bundled().with_embedder(read_vinet(checkpoint)))
 
 

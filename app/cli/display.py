@@ -5,14 +5,17 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from app import schemas
+from app.schemas.scans import Timeline
+from app.schemas.search import Candidate, Identification, PairVerdict, Verdict
+from app.schemas.tracks import Track
 from indexer.storage.metadata import clean_text
+from model.evaluation.trials import Figures
 
 RELATIONS = {"same_recording": "same recording", "version": "version", None: "no match"}
 NEAREST_SHOWN = 3
 
 
-def show_identification(name: str, answer: schemas.Identification) -> None:
+def show_identification(name: str, answer: Identification) -> None:
     """All matches, and the few nearest tracks that are none."""
     console = Console()
     matches = [candidate for candidate in answer.candidates if candidate.is_match]
@@ -28,17 +31,31 @@ def show_identification(name: str, answer: schemas.Identification) -> None:
         console.print(_candidates(matches + others[:NEAREST_SHOWN]))
 
 
-def show_timeline(answer: schemas.Timeline) -> None:
+def show_timeline(answer: Timeline) -> None:
     Console().print(_candidates(answer.matches) if answer.matches else "no match")
 
 
-def show_comparison(answer: schemas.PairVerdict) -> None:
+def show_comparison(answer: PairVerdict) -> None:
     table = _table()
     table.add_row(*_cells(answer))
     Console().print(table)
 
 
-def _candidates(candidates: list[schemas.Candidate]) -> Table:
+def show_figures(rows: list[Figures]) -> None:
+    headings = ["Query", "MAP", "Shortlisted", "Accepted", "False matches"]
+    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(
+            f"{row.query_seconds} s" if row.query_seconds else "whole",
+            f"{row.map:.3f}",
+            f"{row.shortlisted:.1%}",
+            f"{row.accepted:.1%}",
+            f"{row.false_matches} of {row.queries}",
+        )
+    Console().print(table)
+
+
+def _candidates(candidates: list[Candidate]) -> Table:
     table = _table(Column("Track", overflow="fold"))
     for candidate in candidates:
         style = None if candidate.is_match else "dim"
@@ -52,11 +69,11 @@ def _table(*first: Column) -> Table:
     return Table(*first, *columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
 
 
-def _label(track: schemas.Track) -> str:
+def _label(track: Track) -> str:
     return " - ".join(filter(None, (track.artist, track.title))) or track.filename
 
 
-def _cells(verdict: schemas.Verdict) -> list[str]:
+def _cells(verdict: Verdict) -> list[str]:
     if not (found := verdict.alignment):
         return []
     return [

@@ -1,6 +1,16 @@
 """The `samesong` command."""
 
-from app.cli.commands import catalogue, demo, evaluate, export, models, search, serve, train
+from app.cli.commands import (
+    calibrate,
+    catalogue,
+    demo,
+    evaluate,
+    export,
+    models,
+    search,
+    serve,
+    train,
+)
 from indexer.command import index
 from indexer.terminal import make_cli, run
 
@@ -17,6 +27,7 @@ for command in (
     catalogue.check,
     catalogue.migrate,
     evaluate.evaluate,
+    calibrate.calibrate,
     export.embed,
     export.mirex,
 ):

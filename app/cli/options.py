@@ -21,3 +21,6 @@ DatasetPath = Annotated[
 DatasetFiles = Annotated[
     Path | None, typer.Option(help="The audio or .mm features of a list; by default beside it.")
 ]
+Distractors = Annotated[
+    list[Path] | None, typer.Option(help="A folder of unrelated music to search among as well.")
+]

@@ -3,13 +3,15 @@
 import json
 from pathlib import Path
 
-from app import exports, schemas
+from app import exports
 from app.cli import display
+from app.schemas.base import Body, Error
+from app.schemas.search import Identification
 from indexer.storage.metadata import clean_text
 
 
 class Tables:
-    def answer(self, file: Path, answer: schemas.Identification) -> None:
+    def answer(self, file: Path, answer: Identification) -> None:
         display.show_identification(file.name, answer)
 
     def failure(self, file: Path, cause: str) -> None:
@@ -19,13 +21,13 @@ class Tables:
 class JsonLines(Tables):
     """Line n is about file n, and names it."""
 
-    def answer(self, file: Path, answer: schemas.Identification) -> None:
+    def answer(self, file: Path, answer: Identification) -> None:
         self._line(file, answer)
 
     def failure(self, file: Path, cause: str) -> None:
-        self._line(file, schemas.Error(detail=clean_text(f"{file}: {cause}")))
+        self._line(file, Error(detail=clean_text(f"{file}: {cause}")))
 
-    def _line(self, file: Path, body: schemas.Body) -> None:
+    def _line(self, file: Path, body: Body) -> None:
         fields = {"file": clean_text(str(file)), **body.model_dump(mode="json")}
         print(json.dumps(fields, ensure_ascii=False, separators=(",", ":")), flush=True)
 
@@ -36,7 +38,7 @@ class Csv(Tables):
     def __init__(self) -> None:
         print(exports.csv_line(["file", "error", "rank", *exports.CANDIDATE_COLUMNS]), end="")
 
-    def answer(self, file: Path, answer: schemas.Identification) -> None:
+    def answer(self, file: Path, answer: Identification) -> None:
         for rank, candidate in enumerate(answer.candidates, 1):
             self._row(file, None, rank, *exports.candidate_cells(candidate))
         if not answer.candidates:

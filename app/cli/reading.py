@@ -2,21 +2,33 @@
 
 from pathlib import Path
 
-from indexer.models.datasets import Dataset
-from indexer.storage.settings import Settings
+from indexer.ingest.discovery import discover
+from indexer.models.datasets import Dataset, read_dataset
 from indexer.terminal import tell
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
+from model.features import Extractors
 from model.runtime.progress import Report
 
 
-def read_features(dataset: Dataset, folder: Path, settings: Settings, report: Report) -> Features:
+def read_with_distractors(
+    path: Path, files: Path | None, distractors: list[Path] | None
+) -> Dataset:
+    dataset = read_dataset(path, files)
+    for file in discover(distractors or []).labels:
+        dataset.works.setdefault(file, None)
+    return dataset
+
+
+def read_collection(
+    dataset: Dataset, folder: Path, max_seconds: float, extractors: Extractors, report: Report
+) -> Collection:
     try:
-        examples = dataset.examples(settings.max_duration_seconds, report)
-        features = Features.write(folder, examples)
+        examples = dataset.examples(max_seconds, extractors, report)
+        collection = Collection.write(folder, examples)
     finally:
         for problem in dataset.problems:
             tell(f"failed: {problem.path}: {problem.cause}")
     listed = len(dataset.works) + dataset.missing
-    if len(features) < listed:
-        tell(f"note: using {len(features)} of {listed} tracks ({len(features) / listed:.1%})")
-    return features
+    if len(collection) < listed:
+        tell(f"note: using {len(collection)} of {listed} tracks ({len(collection) / listed:.1%})")
+    return collection

@@ -14,13 +14,13 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from app import schemas
 from app.http.access import Access
 from app.http.capacity import Capacity
 from app.http.gate import Gate
 from app.http.metrics import Metrics
 from app.http.refusals import refusal
 from app.http.routes import admin, groups, health, labels, page, playback, scans, search, tracks
+from app.schemas.base import Error
 from indexer.catalogue import Catalogue
 from indexer.jobs.queue import Jobs
 from indexer.search.comparison import compare
@@ -57,7 +57,7 @@ def create_api(
         summary="Find the versions of a song in a music catalogue.",
         version=version("samesong"),
         lifespan=lifespan,
-        responses={status: {"model": schemas.Error} for status in ("4XX", 503)},
+        responses={status: {"model": Error} for status in ("4XX", 503)},
         redoc_url=None,
     )
     state = api.state
@@ -78,9 +78,10 @@ def _warm_up(catalogue: Catalogue) -> None:
     """Load the index and compile the kernels, so that the first query is as quick as any."""
     catalogue.decoders.start()
     model = catalogue.models.active()
-    noise = Audio.of(np.random.default_rng(0).random(WARM_UP_SECONDS * SAMPLE_RATE, np.float32))
+    samples = np.random.default_rng(0).random(WARM_UP_SECONDS * SAMPLE_RATE, np.float32)
+    noise = Audio.of(samples, model.recogniser.extractors(query=True))
     compare(model.name, model.recogniser, noise, noise)
-    catalogue.indexes.current(model)
+    catalogue.indexes.load(model.recogniser.signals)
 
 
 @contextmanager
@@ -91,9 +92,9 @@ def _tending(catalogue: Catalogue) -> Iterator[None]:
     def tend() -> None:
         while not stopping.wait(TENDING_SECONDS):
             try:
-                model = catalogue.models.active()
-                catalogue.indexes.tend(model)
-                catalogue.indexes.current(model)
+                signals = catalogue.models.active().recogniser.signals
+                catalogue.indexes.tend(signals)
+                catalogue.indexes.load(signals)
             except (SamesongError, OSError) as error:
                 log.warning("the index could not be tended: %s", error)
 

@@ -62,8 +62,7 @@ def upload_name(upload: UploadFile) -> str:
 
 
 def decode_upload(
-    catalogue: Catalogue, upload: UploadFile, max_seconds: float | None = None
+    catalogue: Catalogue, upload: UploadFile, max_seconds: float | None = None, query: bool = True
 ) -> Audio:
     with naming(upload_name(upload)), catalogue.stopwatch("decode"):
-        limit = max_seconds or catalogue.settings.max_duration_seconds
-        return catalogue.decoders.decode(upload.file, limit)
+        return catalogue.decode(upload.file, max_seconds, query)

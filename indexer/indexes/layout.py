@@ -7,15 +7,14 @@ import faiss
 import numpy as np
 import torch
 
-from model.arrays import Floats, unit_rows
+from model.arrays import Floats
+from model.signals.base import Signal
 
 # Exact search takes about 25 ms for a whole song among this many segments: 1,500 tracks.
 MOST_EXACT_SEGMENTS = 60_000
 # The lists quadruple each time the catalogue grows sixteenfold, so rebuilds are rare.
 FEWEST_LISTS, SEGMENTS_FOR_FEWEST_LISTS = 256, 1_000_000
 TRAINING_VECTORS_PER_LIST = 40
-# Neighbouring segments overlap by four fifths. A compressed index keeps the mean of each few.
-SEGMENTS_PER_CODE = 3
 # A search reads this many codes at most, which bounds its time in a catalogue of any size.
 CODES_PER_SEARCH, CODES_PER_VECTOR = 5_000_000, 1_200_000
 
@@ -34,32 +33,25 @@ class Layout:
         return cls(lists)
 
     @property
-    def training_segments(self) -> int:
-        return self.lists * TRAINING_VECTORS_PER_LIST * SEGMENTS_PER_CODE
+    def training_vectors(self) -> int:
+        return self.lists * TRAINING_VECTORS_PER_LIST
 
-    def empty_index(self, dimensions: int, sample: list[Floats], on_gpu: bool) -> Any:
+    def empty_index(self, dimensions: int, sample: list[Floats], gpu: int | None) -> Any:
         if not self.lists:
             return faiss.IndexIDMap(faiss.IndexFlatIP(dimensions))
         parts = dimensions if dimensions % 2 else dimensions // 2
         recipe = f"IVF{self.lists},PQ{parts}x4fs"
         index = faiss.index_factory(dimensions, recipe, faiss.METRIC_INNER_PRODUCT)
         index.cp.spherical, index.cp.niter = True, 6
-        clustering = to_gpu(faiss.IndexFlatIP(dimensions)) if on_gpu else None
+        clustering = to_gpu(faiss.IndexFlatIP(dimensions), gpu)
         index.clustering_index = clustering  # FAISS borrows it, and does not keep it alive
-        index.train(np.concatenate([self.entries(track) for track in sample]))
+        index.train(np.concatenate(sample))
         index.clustering_index = None
         return index
 
-    def entries(self, embeddings: Floats) -> Floats:
-        """What stands for one recording's embeddings in the index, as float32."""
-        vectors = torch.tensor(embeddings).float().numpy()  # numpy widens float16 far slower
-        if not self.lists or len(vectors) <= SEGMENTS_PER_CODE:
-            return vectors
-        count = -(-len(vectors) // SEGMENTS_PER_CODE)
-        places = np.minimum(np.arange(count * SEGMENTS_PER_CODE), len(vectors) - 1)
-        runs = vectors[places].reshape(count, SEGMENTS_PER_CODE, -1)
-        weights = np.sqrt(np.einsum("ijk,ijk->ij", runs, runs)).mean(1, keepdims=True)
-        return unit_rows(runs.sum(1)) * weights
+    def entries(self, signal: Signal[Any], vectors: Floats) -> Floats:
+        """What stands for one recording's vectors in the index."""
+        return signal.thinned(vectors) if self.lists else vectors
 
     def search_parameters(self, vector_count: int, code_count: int) -> Any:
         if not self.lists:
@@ -68,9 +60,10 @@ class Layout:
         return faiss.SearchParametersIVF(nprobe=min(max(round(share * self.lists), 1), self.lists))
 
 
-def has_gpu_faiss() -> bool:
-    return faiss.get_num_gpus() > 0
+def gpu_of(device: torch.device) -> int | None:
+    """The number of the GPU on which FAISS can work, if any."""
+    return (device.index or 0) if device.type == "cuda" and faiss.get_num_gpus() else None
 
 
-def to_gpu(index: Any) -> Any:
-    return faiss.index_cpu_to_gpus_list(index, gpus=[0])
+def to_gpu(index: Any, gpu: int | None) -> Any:
+    return None if gpu is None else faiss.index_cpu_to_gpus_list(index, gpus=[gpu])

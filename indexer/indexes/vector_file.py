@@ -1,18 +1,16 @@
-"""The saved index: FAISS's own format, then a stamp that says what is in it."""
+"""The saved vector index: FAISS's own format, then a stamp that says what is in it."""
 
 import struct
-import uuid
 import zlib
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 import faiss
 
-from indexer.indexes.layout import Layout
+from indexer.indexes.stamps import known_tokens, new_token
 from indexer.indexes.vectors import VectorIndex
 from indexer.storage.database import Database
-from indexer.storage.registry import LoadedModel
-from indexer.storage.tables import IndexStamp
 from model.runtime.files import replacing
 
 STAMP = struct.Struct("<16sIqqqI")
@@ -21,8 +19,6 @@ CHUNK_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Stamp:
-    # The database knows the token of each file that was made from it. One that was restored from
-    # an older backup does not, and nor does any other.
     token: bytes
     lists: int
     last_id: int
@@ -32,24 +28,23 @@ class Stamp:
 
 
 @dataclass(frozen=True)
-class IndexFile:
+class VectorFile:
     path: Path
-    model: LoadedModel
+    kind: str
     database: Database
 
     def stamp(self) -> Stamp | None:
-        """None if the file is missing, cut off, or not of this database and model."""
+        """None if the file is missing, cut off, or not of this database and kind."""
         try:
             with self.path.open("rb") as file:
                 size = file.seek(-STAMP.size, 2)
                 stamp = Stamp(*STAMP.unpack(file.read()))
         except OSError:
             return None
-        with self.database.reading() as session:
-            known = session.get(IndexStamp, stamp.token)
-        return stamp if known and known.model_id == self.model.id and stamp.size == size else None
+        is_ours = known_tokens(self.database, self.kind, [stamp.token])
+        return stamp if is_ours and stamp.size == size else None
 
-    def load(self) -> VectorIndex | None:
+    def load(self) -> tuple[Any, Stamp] | None:
         """None if it is damaged, too. The caller holds the lock that keeps it from changing."""
         if not (stamp := self.stamp()):
             return None
@@ -61,13 +56,12 @@ class IndexFile:
                 return None
             file.seek(0)
             try:
-                index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+                return faiss.read_index(faiss.PyCallbackIOReader(file.read)), stamp
             except RuntimeError:  # written by a FAISS that this one cannot read
                 return None
-        return VectorIndex(self.model, Layout(stamp.lists), index, stamp.last_id, stamp.rows)
 
     def save(self, index: VectorIndex) -> None:
-        token, checksum = uuid.uuid4().bytes, 0
+        checksum = 0
         for left_by_a_crash in self.path.parent.glob(f"{self.path.name}.*.partial"):
             left_by_a_crash.unlink()
         with replacing(self.path) as path, path.open("wb") as file:
@@ -80,6 +74,5 @@ class IndexFile:
             with index.unchanging():
                 index.write(write)
                 counts = index.layout.lists, index.last_id, index.rows
+            token = new_token(self.database, self.kind)
             file.write(STAMP.pack(*astuple(Stamp(token, *counts, file.tell(), checksum))))
-            with self.database.writing() as session:
-                session.add(IndexStamp(token=token, model_id=self.model.id))

@@ -1,143 +1,147 @@
-"""Keep the index of a model in memory and on disk, at a cost per track that does not grow."""
+"""Keep a vector index in memory and on disk, at a cost per track that does not grow."""
 
 import logging
 import random
 import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import faiss
 from filelock import FileLock
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from indexer.indexes.layout import Layout
-from indexer.indexes.vector_file import IndexFile, Stamp
-from indexer.indexes.vectors import ROWS_PER_READ, VectorIndex, uses_gpu
+from indexer.indexes.vector_file import Stamp, VectorFile
+from indexer.indexes.vectors import ROWS_PER_READ, VectorIndex, vectors_of
 from indexer.storage.database import Database, read_state
-from indexer.storage.features import unpack_vectors
-from indexer.storage.registry import LoadedModel
-from indexer.storage.settings import Settings
-from indexer.storage.tables import Embedding
+from indexer.storage.features import count_rows
+from indexer.storage.tables.features import Feature
 from model.arrays import Floats
 from model.runtime.processes import core_count
 from model.runtime.progress import Progress, Report, quietly
+from model.signals.base import Signal
 
 # The file may lag by a tenth of its tracks, up to this many, which take a second or two to add.
 MOST_UNSAVED_ROWS = 3000
 MOST_DELETED_SHARE = 0.25
-ROWS_FOR_LENGTH = 500
+ROWS_FOR_LENGTH = 200
+SAVING_SECONDS = 30  # a long build is saved this often, and goes on from there after a kill
 
 log = logging.getLogger(__name__)
 
 
-class IndexKeeper:
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self.settings, self.database = settings, database
+class VectorKeeper:
+    def __init__(
+        self, folder: Path, database: Database, signal: Signal[Any], gpu: int | None
+    ) -> None:
+        self.database, self.signal, self.gpu, self.kind = database, signal, gpu, signal.kinds[-1]
+        self.file = VectorFile(folder / f"{self.kind}.faiss", self.kind, database)
+        self._lock_path = folder / f"{self.kind}.lock"
         self._live: VectorIndex | None = None
         self._opening = threading.Lock()
 
-    def current(self, model: LoadedModel) -> VectorIndex:
-        """That model's index, with everything that any process has stored until now."""
+    def current(self, report: Report = quietly) -> VectorIndex:
+        """The index, with everything that any process has stored until now."""
         with self._opening:
-            if not (index := self._live_for(model)):
-                with self._file_lock(model):
-                    index = self._live = self._file(model).load() or self._rebuilt(model, quietly)
-        self._catch_up(index, quietly)
-        return index
+            if not self._live:
+                with FileLock(self._lock_path):
+                    self._live = self._loaded(report) or self._built(self._empty(), report)
+        for _ in self._catch_up(self._live):
+            pass
+        return self._live
 
-    def tend(self, model: LoadedModel, report: Report = quietly, rebuild: bool = False) -> None:
+    def tend(self, report: Report = quietly, rebuild: bool = False) -> None:
         """Save the index if the file lags far behind, and rebuild it if it no longer suits.
 
         Most calls read only the file's stamp. Queries go on meanwhile.
         """
-        file, live = self._file(model), self._live_for(model)
-        with self._file_lock(model):
-            stamp = file.stamp()
-            if stamp and not self._suits(model, Layout(stamp.lists), stamp.rows):
+        live, (wanted, tracks) = self._live, self._wanted()
+
+        def suits(layout: Layout, rows: int) -> bool:
+            return layout >= wanted and rows - tracks <= MOST_DELETED_SHARE * rows
+
+        with FileLock(self._lock_path):
+            stamp = self.file.stamp()
+            if stamp and not suits(Layout(stamp.lists), stamp.rows):
                 stamp = None
-            index = live if live and self._suits(model, live.layout, live.rows) else None
+            index = live if live and suits(live.layout, live.rows) else None
             if rebuild or not (stamp or index):
-                index = self._rebuilt(model, report)
-            elif not stamp or self._lags(model, stamp):
-                index = index or file.load() or self._empty(model)
-                self._catch_up(index, report)
-                self._save(index)
-            elif live and not index:  # another process has rebuilt it
-                index = file.load() or self._rebuilt(model, report)
-        if index and (self._live is None or self._live_for(model)):
-            self._live = index
+                index = self._built(self._empty(), report)
+            elif index and (not stamp or self._lags(stamp)):
+                self._built(index, report)
+            elif not index and stamp and (live or self._lags(stamp)):
+                index = self._loaded(report) or self._built(self._empty(), report)
+        self._live = index or self._live
 
-    def is_sound(self, model: LoadedModel) -> bool:
-        with self._file_lock(model):
-            return self._file(model).load() is not None
+    def is_sound(self) -> bool:
+        with FileLock(self._lock_path):
+            return self.file.load() is not None
 
-    def _live_for(self, model: LoadedModel) -> VectorIndex | None:
-        live = self._live
-        return live if live and live.model.id == model.id else None
+    def _loaded(self, report: Report) -> VectorIndex | None:
+        if not (loaded := self.file.load()):
+            return None
+        saved, stamp = loaded
+        layout = Layout(stamp.lists)
+        index = VectorIndex(self.signal, layout, saved, self.gpu, stamp.last_id, stamp.rows)
+        return self._built(index, report) if self._lags(stamp) else index
 
-    def _file(self, model: LoadedModel) -> IndexFile:
-        return IndexFile(self.settings.index_path(model.id), model, self.database)
-
-    def _file_lock(self, model: LoadedModel) -> FileLock:
-        return FileLock(self.settings.index_path(model.id).with_suffix(".lock"))
-
-    def _track_count(self) -> int:
+    def _lags(self, stamp: Stamp) -> bool:
         with self.database.reading() as session:
-            return read_state(session).track_count
-
-    def _lags(self, model: LoadedModel, stamp: Stamp) -> bool:
-        later = Embedding.model_id == model.id, Embedding.id > stamp.last_id
-        with self.database.reading() as session:
-            unsaved = session.execute(select(func.count()).where(*later)).scalar_one()
+            unsaved = count_rows(session, self.kind, stamp.last_id)
         return unsaved > min(stamp.rows / 10, MOST_UNSAVED_ROWS)
 
-    def _wanted_layout(self, model: LoadedModel, tracks: int) -> Layout:
-        sizes = select(func.length(Embedding.vectors)).filter_by(model_id=model.id)
+    def _wanted(self) -> tuple[Layout, int]:
+        """The layout that suits the catalogue, and the tracks that it has."""
+        latest = select(Feature.data).filter_by(kind=self.kind).order_by(Feature.id.desc())
         with self.database.reading() as session:
-            found = session.scalars(
-                sizes.order_by(Embedding.id.desc()).limit(ROWS_FOR_LENGTH)
-            ).all()
-        per_track = sum(found) / max(len(found), 1) / 2 / model.recogniser.embedder.dimensions
-        return Layout.for_segments(tracks * per_track)
+            found = session.scalars(latest.limit(ROWS_FOR_LENGTH))
+            lengths = [len(self.signal.entries(data)) for data in found]
+            tracks = read_state(session).track_count
+        return Layout.for_segments(tracks * sum(lengths) / max(len(lengths), 1)), tracks
 
-    def _suits(self, model: LoadedModel, layout: Layout, rows: int) -> bool:
-        tracks = self._track_count()
-        wanted = self._wanted_layout(model, tracks)
-        return layout >= wanted and rows - tracks <= MOST_DELETED_SHARE * rows
-
-    def _rebuilt(self, model: LoadedModel, report: Report) -> VectorIndex:
+    def _empty(self) -> VectorIndex:
         faiss.omp_set_num_threads(core_count())
-        index = self._empty(model)
-        self._catch_up(index, report)
-        self._save(index)
-        return index
+        layout, _ = self._wanted()
+        sample = self._sample(layout) if layout.lists else []
+        if sum(map(len, sample)) < max(layout.lists, 16):  # most tracks lack this kind
+            layout = Layout(0)
+        empty = layout.empty_index(self.signal.dimensions, sample, self.gpu)
+        return VectorIndex(self.signal, layout, empty, self.gpu)
 
-    def _empty(self, model: LoadedModel) -> VectorIndex:
-        layout = self._wanted_layout(model, self._track_count())
-        sample = self._sample(model, layout.training_segments) if layout.lists else []
-        index = layout.empty_index(model.recogniser.embedder.dimensions, sample, uses_gpu(model))
-        return VectorIndex(model, layout, index)
-
-    def _sample(self, model: LoadedModel, segments: int) -> list[Floats]:
-        dimensions = model.recogniser.embedder.dimensions
+    def _sample(self, layout: Layout) -> list[Floats]:
         sample: list[Floats] = []
         with self.database.reading() as session:
-            ids = list(session.scalars(select(Embedding.id).filter_by(model_id=model.id)))
+            ids = list(session.scalars(select(Feature.id).filter_by(kind=self.kind)))
             random.Random(0).shuffle(ids)
             for first in range(0, len(ids), ROWS_PER_READ):
-                some = Embedding.id.in_(ids[first : first + ROWS_PER_READ])
-                rows = session.scalars(select(Embedding.vectors).where(some))
-                sample += [unpack_vectors(vectors, dimensions) for vectors in rows]
-                if sum(map(len, sample)) >= segments:
+                some = Feature.id.in_(ids[first : first + ROWS_PER_READ])
+                rows = session.scalars(select(Feature.data).where(some))
+                sample += [self.signal.thinned(vectors_of(self.signal, data)) for data in rows]
+                if sum(map(len, sample)) >= layout.training_vectors:
                     break
         return sample
 
-    def _catch_up(self, index: VectorIndex, report: Report) -> None:
+    def _built(self, index: VectorIndex, report: Report) -> VectorIndex:
+        """Brought up to date, and saved."""
+        saved_at = time.monotonic()
+        for progress in self._catch_up(index):
+            report(progress)
+            if time.monotonic() > saved_at + SAVING_SECONDS:
+                self._save(index)
+                saved_at = time.monotonic()
+        self._save(index)
+        return index
+
+    def _catch_up(self, index: VectorIndex) -> Iterator[Progress]:
         with self.database.reading() as session:
             for rows in index.catch_up(session):
                 total = max(read_state(session).track_count, rows)
-                report(Progress("building the index", rows, total))
+                yield Progress("building the index", rows, total)
 
     def _save(self, index: VectorIndex) -> None:
         try:
-            self._file(index.model).save(index)
+            self.file.save(index)
         except (OSError, RuntimeError) as error:  # FAISS turns a failed write into the latter
             log.warning("the index could not be saved, and will be built again: %s", error)

@@ -1,73 +1,61 @@
-"""The FAISS inner-product index of one model's segments: a cache of the `embeddings` table."""
+"""The FAISS inner-product index of one signal's vectors: a cache of the `features` table."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, cast
 
 import faiss
 import numpy as np
 from fasteners import ReaderWriterLock
-from sqlalchemy import Row, select
+from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
-from indexer.indexes.layout import Layout, has_gpu_faiss, to_gpu
-from indexer.storage.features import unpack_vectors
-from indexer.storage.registry import LoadedModel
-from indexer.storage.tables import Embedding
+from indexer.indexes.layout import Layout, to_gpu
+from indexer.storage.features import rows_after
 from model.arrays import Floats, Ints
+from model.signals.base import Neighbours, Signal
 
-NEIGHBOURS_PER_TRACK = 4  # asked of FAISS for each track that is wanted, at first
 MOST_GPU_NEIGHBOURS = 2048
-ROWS_PER_READ = 1000
+ROWS_PER_READ = 500
+POSITION_BITS = 24  # a vector's FAISS id is its track's id, then its place in that track
 
 
 class VectorIndex:
-    """A vector's FAISS id is the id of its embedding row, which all of a track's segments share.
-
-    New rows are found by their rising ids. Deleted ones are noted when a search meets them, and
-    passed over from then on: removing them would take a pass over the whole index.
+    """New rows are found by their rising ids. Deleted ones stay until the index is rebuilt:
+    removing them would take a pass over all of it, and they are noticed when they are read.
     """
 
     def __init__(
-        self, model: LoadedModel, layout: Layout, index: Any, last_id: int = 0, rows: int = 0
+        self,
+        signal: Signal[Any],
+        layout: Layout,
+        index: Any,
+        gpu: int | None,
+        last_id: int = 0,
+        rows: int = 0,
     ) -> None:
-        self.model, self.layout, self.last_id, self.rows = model, layout, last_id, rows
+        self.signal, self.layout, self.last_id, self.rows = signal, layout, last_id, rows
         self._index = index
-        self._on_gpu = None  # a copy of an exact index; FAISS has no fast scan for GPUs
-        if not layout.lists and uses_gpu(model):
-            self._on_gpu = to_gpu(index)
-        self._gone: frozenset[int] = frozenset()
+        self._on_gpu = None if layout.lists else to_gpu(index, gpu)  # it has no fast scan
         self._lock = ReaderWriterLock()  # FAISS allows no change during a search
 
     def catch_up(self, session: Session) -> Iterator[int]:
         """Add the rows that are new, and count them as it goes."""
-        while rows := session.execute(
-            select(Embedding.id, Embedding.vectors)
-            .where(Embedding.model_id == self.model.id, Embedding.id > self.last_id)
-            .order_by(Embedding.id)
-            .limit(ROWS_PER_READ)
-        ).all():
+        for rows in rows_after(session, self.signal.kinds[-1], self.last_id, ROWS_PER_READ):
             with self._lock.write_lock():
                 if fresh := [row for row in rows if row.id > self.last_id]:
                     self._add(fresh)
             yield self.rows
 
-    def nearest(self, embeddings: Floats, count: int) -> list[int]:
-        """The embedding ids of about `count` tracks whose segments come closest to the query's."""
-        query = self.layout.entries(embeddings)
-        neighbours = NEIGHBOURS_PER_TRACK * count
-        while total := self._index.ntotal:
-            products, ids = self._search(query, min(neighbours, total))
-            ranked = [
-                found for found in _by_votes(products, ids).tolist() if found not in self._gone
-            ]
-            if len(ranked) >= count or neighbours >= total or (ids[:, -1] < 0).all():
-                return ranked[:count]
-            neighbours *= 4
-        return []
-
-    def forget(self, ids: set[int]) -> None:
-        self._gone |= ids
+    def nearest(self, vectors: Floats, count: int) -> Neighbours:
+        """A compressed index answers for the query's thinned vectors."""
+        query, count = self.layout.entries(self.signal, vectors), min(count, self._index.ntotal)
+        if count and len(query):
+            products, ids = self._search(query, count)
+        else:
+            products, ids = np.zeros((len(query), 0), np.float32), np.zeros((len(query), 0), int)
+        products[ids < 0] = -np.inf
+        return Neighbours(products, ids >> POSITION_BITS, ids & (1 << POSITION_BITS) - 1)
 
     def unchanging(self) -> AbstractContextManager[object]:
         return self._lock.read_lock()
@@ -75,11 +63,14 @@ class VectorIndex:
     def write(self, write_bytes: Any) -> None:
         faiss.write_index(self._index, faiss.PyCallbackIOWriter(write_bytes))
 
-    def _add(self, rows: Sequence[Row[int, bytes]]) -> None:
-        parts = [self.layout.entries(unpack_vectors(row.vectors, self._index.d)) for row in rows]
-        ids = np.repeat([row.id for row in rows], [len(part) for part in parts])
+    def _add(self, rows: Sequence[Row[int, int, bytes]]) -> None:
+        parts = [self.layout.entries(self.signal, vectors_of(self.signal, r.data)) for r in rows]
+        ids = [
+            (row.track_id << POSITION_BITS) + np.arange(len(part))
+            for row, part in zip(rows, parts, strict=True)
+        ]
         for index in filter(None, (self._index, self._on_gpu)):
-            index.add_with_ids(np.concatenate(parts), ids)
+            index.add_with_ids(np.concatenate(parts), np.concatenate(ids))
         self.last_id, self.rows = rows[-1].id, self.rows + len(rows)
 
     def _search(self, query: Floats, neighbours: int) -> tuple[Floats, Ints]:
@@ -92,14 +83,5 @@ class VectorIndex:
             return self._index.search(query, neighbours, params=parameters)
 
 
-def uses_gpu(model: LoadedModel) -> bool:
-    return model.recogniser.device.type == "cuda" and has_gpu_faiss()
-
-
-def _by_votes(products: Floats, ids: Ints) -> Ints:
-    """Each query vector votes once for a track, by how far it beats the last neighbour."""
-    found = ids >= 0  # FAISS pads what it cannot fill
-    margins = (products - np.where(found, products, np.inf).min(1, keepdims=True))[found]
-    tracks, track = np.unique(ids[found], return_inverse=True)
-    _, best = np.unique(found.nonzero()[0] * len(tracks) + track, return_index=True)
-    return tracks[np.argsort(-np.bincount(track[best], margins[best]), kind="stable")]
+def vectors_of(signal: Signal[Any], data: bytes) -> Floats:
+    return cast(Floats, signal.entries(data))

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from indexer.catalogue import Catalogue
-from indexer.storage.tables import File
+from indexer.storage.tables.files import File
 from indexer.storage.tracks import delete_track
 
 

@@ -9,8 +9,7 @@ from typing import Any
 from indexer.catalogue import Catalogue
 from indexer.ingest.discovery import Problem
 from indexer.ingest.run import Labels, Reader, from_file
-from indexer.ingest.store import Arrival, Location, analyse
-from indexer.storage.registry import LoadedModel
+from indexer.ingest.store import Arrival, Location
 from model import checkpoints
 from model.audio.decoders import Decoders
 from model.errors import SamesongError
@@ -53,21 +52,22 @@ def _read(
     gpu_share = 0 if settings.device == "cpu" else min(resources.get("GPU", 0) / cores, 1)
     prepare = ray.remote(_prepare).options(num_gpus=gpu_share, max_retries=RETRIES)
     limits = settings.device, settings.max_duration_seconds
-    started = (prepare.remote(p, labels[p.path], model.id, weights, *limits) for p in places)
+    started = (prepare.remote(p, labels[p.path], weights, *limits) for p in places)
     yield from map(ray.get, ahead(started, FILES_AHEAD_PER_CORE * cores))
 
 
 def _prepare(
     place: Location,
     labels: dict[str, Any],
-    model_id: int,
     weights: bytes,
     device: str,
     max_seconds: float,
 ) -> Arrival | Problem:
-    result = from_file(place, labels, _decoders().attempt(place.path, max_seconds))
+    recogniser = _recogniser(weights, device)
+    audio = _decoders().attempt(place.path, max_seconds, recogniser.extractors(query=False))
+    result = from_file(place, labels, audio)
     if isinstance(result, Arrival):
-        analyse(LoadedModel(model_id, "", "", _recogniser(weights, device)), [result])
+        recogniser.complete([result.features])
     return result
 
 

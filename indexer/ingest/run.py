@@ -11,14 +11,15 @@ from typing import Any
 from sqlalchemy import select
 
 from indexer.catalogue import Catalogue
+from indexer.ingest.backfill import backfill
 from indexer.ingest.discovery import Problem
 from indexer.ingest.store import Arrival, Location, arrival, new_labels, relabel, store
-from indexer.storage.tables import File
-from model.audio.decoders import decode_all
+from indexer.storage.tables.files import File
 from model.audio.decoding import Audio
 from model.errors import AudioError
 from model.runtime.batching import in_batches
 from model.runtime.progress import Progress, Report, quietly
+from model.signals.music.stored_cqt import column_count
 
 PATHS_PER_LOOKUP = 2000
 
@@ -37,7 +38,11 @@ class Summary:
 def decode_here(
     catalogue: Catalogue, places: list[Location], labels: Labels
 ) -> Iterator[Arrival | Problem]:
-    results = decode_all([place.path for place in places], catalogue.settings.max_duration_seconds)
+    results = catalogue.decoders.decode_all(
+        [place.path for place in places],
+        catalogue.settings.max_duration_seconds,
+        catalogue.models.active().recogniser.extractors(query=False),
+    )
     for place, audio in zip(places, results, strict=True):
         yield from_file(place, labels[place.path], audio)
 
@@ -67,9 +72,11 @@ def ingest(
                 yield result
             report(Progress("indexing", done, len(pending)))
 
-    for batch in in_batches(arrivals(), lambda item: len(item.cqt), catalogue.device):
+    for batch in in_batches(arrivals(), lambda item: column_count(item.features), catalogue.device):
         summary.counts.update(outcome for _, outcome in store(catalogue, batch))
-    catalogue.indexes.tend(catalogue.models.active(), report)
+    recogniser = catalogue.models.active().recogniser
+    backfill(catalogue, recogniser, report)
+    catalogue.indexes.tend(recogniser.signals, report)
     return summary
 
 

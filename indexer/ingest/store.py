@@ -1,22 +1,22 @@
 """Decide which track a recording is, and write it down."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
 from indexer.storage.database import read_state
-from indexer.storage.features import embedding_row
+from indexer.storage.features import delete_features, write_features
 from indexer.storage.metadata import MAX_TEXT, assign, clean_text, from_tags
 from indexer.storage.registry import LoadedModel
-from indexer.storage.tables import Embedding, File, Spectrum, Track
+from indexer.storage.tables.files import File
+from indexer.storage.tables.tracks import Track
 from model.audio.decoding import Audio
-from model.recogniser import Analysis
-from model.signals.music.stored_cqt import Packed, pack, unpack
+from model.features import Features
 
 Outcome = Literal["added", "replaced", "known"]
 
@@ -37,19 +37,25 @@ class Arrival:
     digest: str
     tags: dict[str, Any]
     labels: dict[str, Any]
-    cqt: Packed
+    features: Features  # as extracted; `store` completes them
     location: Location | None
     warnings: list[str]
-    analyses: dict[int, Analysis] = field(default_factory=dict)  # by model id
 
 
 def arrival(
     audio: Audio, filename: str, labels: dict[str, Any], location: Location | None = None
 ) -> Arrival:
     filename = clean_text(filename[-MAX_TEXT:]) or "upload"
-    tags, cqt = from_tags(audio.tags, filename), pack(audio.cqt)
+    tags, features = from_tags(audio.tags, filename), dict(audio.features)
     return Arrival(
-        filename, audio.duration_seconds, audio.digest, tags, labels, cqt, location, audio.warnings
+        filename,
+        audio.duration_seconds,
+        audio.digest,
+        tags,
+        labels,
+        features,
+        location,
+        audio.warnings,
     )
 
 
@@ -60,17 +66,10 @@ def store(catalogue: Catalogue, arrivals: list[Arrival]) -> list[tuple[Track, Ou
         known = set(session.scalars(select(Track.audio_digest).where(digests)))
     while True:
         model = catalogue.models.active()
-        analyse(model, [item for item in arrivals if item.digest not in known])
+        model.recogniser.complete([item.features for item in arrivals if item.digest not in known])
         with catalogue.database.writing() as session:
             if read_state(session).active_model_id == model.id:
                 return [_store_one(session, item, model) for item in arrivals]
-
-
-def analyse(model: LoadedModel, arrivals: list[Arrival]) -> None:
-    if lacking := [item for item in arrivals if model.id not in item.analyses]:
-        analyses = model.recogniser.analyse([unpack(item.cqt) for item in lacking])
-        for item, analysis in zip(lacking, analyses, strict=True):
-            item.analyses[model.id] = analysis
 
 
 def relabel(session: Session, file: File, labels: dict[str, Any]) -> None:
@@ -99,11 +98,10 @@ def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Tra
         track.audio_digest, track.duration_seconds = item.digest, item.duration_seconds
         session.add(track)
         session.flush()
-        session.execute(delete(Embedding).filter_by(track_id=track.id))
-        session.merge(Spectrum(track_id=track.id, columns=item.cqt.tobytes()))
+        delete_features(session, track.id)
         # Done by now, unless its audio was known and it is a track of its own after all.
-        analyse(model, [item])
-        session.add(embedding_row(track.id, model.id, item.analyses[model.id]))
+        model.recogniser.complete([item.features])
+        write_features(session, track.id, item.features, model.recogniser.kinds)
         read_state(session).track_count += outcome == "added"
     if place := item.location:
         session.merge(

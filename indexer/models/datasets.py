@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,15 +11,17 @@ import numpy as np
 
 from indexer.ingest.discovery import SUFFIXES, Problem, discover
 from indexer.storage.database import Database
-from indexer.storage.features import read_cqt
+from indexer.storage.features import read_features
 from indexer.works.labels import works_of_tracks
-from model.audio.decoders import decode_all
+from model.audio.decoders import Decoders
+from model.audio.decoding import Audio
 from model.audio.stream import SHORTEST_SECONDS
 from model.errors import AudioError, SamesongError
 from model.evaluation.collection import Example
+from model.features import Extractors
 from model.runtime.files import read_text
 from model.runtime.progress import Progress, Report
-from model.signals.music.stored_cqt import Packed, pack
+from model.signals.music.stored_cqt import CQT, Packed, pack
 from model.units import BINS, COLUMN_SECONDS, HOPS_PER_COLUMN
 
 FEATURE_SUFFIX = ".mm"  # the authors' features: raw float16 (hops, 84)
@@ -30,17 +33,23 @@ class Dataset:
     missing: int = 0  # tracks that a list names and the download lacks
     problems: list[Problem] = field(default_factory=list)
 
-    def examples(self, max_seconds: float, report: Report) -> Iterator[Example]:
+    def examples(
+        self, max_seconds: float, extractors: Extractors, report: Report
+    ) -> Iterator[Example]:
         """The tracks that can be read. The others are added to `problems`."""
-        decoded = decode_all([p for p in self.works if p.suffix != FEATURE_SUFFIX], max_seconds)
+        with closing(Decoders()) as decoders:
+            files = [path for path in self.works if path.suffix != FEATURE_SUFFIX]
+            yield from self._examples(decoders.decode_all(files, max_seconds, extractors), report)
+
+    def _examples(self, decoded: Iterator[Audio | AudioError], report: Report) -> Iterator[Example]:
         for done, (path, work) in enumerate(self.works.items(), 1):
             try:
                 if path.suffix == FEATURE_SUFFIX:
-                    yield work, _authors_features(path)
+                    yield work, {CQT: _authors_features(path).tobytes()}
                 elif isinstance(audio := next(decoded), AudioError):
                     raise audio
                 else:
-                    yield work, pack(audio.cqt)
+                    yield work, audio.features
             except AudioError as error:
                 self.problems.append(Problem(path, str(error)))
             report(Progress("reading", done, len(self.works)))
@@ -77,12 +86,12 @@ def labelled_works(database: Database, seen: Collection[str]) -> dict[int, str]:
 
 
 def catalogue_examples(
-    database: Database, works: dict[int, str], report: Report
+    database: Database, works: dict[int, str], kinds: Collection[str], report: Report
 ) -> Iterator[Example]:
     with database.reading() as session:
         for done, (track_id, work) in enumerate(works.items(), 1):
-            if (cqt := read_cqt(session, track_id)) is not None:
-                yield work, pack(cqt)
+            if CQT in (features := read_features(session, track_id, kinds)):
+                yield work, features
             report(Progress("reading", done, len(works)))
 
 

@@ -15,9 +15,12 @@ from indexer.storage.registry import LoadedModel
 from indexer.storage.settings import Settings
 from model import checkpoints
 from model.errors import SamesongError
-from model.evaluation.collection import Features
-from model.evaluation.ranking import evaluate
+from model.evaluation.collection import Collection
+from model.evaluation.fitting import TooLittleDataError, calibrate, check_enough
+from model.evaluation.ranking import completed_tracks, evaluate
+from model.recogniser import Recogniser
 from model.runtime.progress import Progress, Report
+from model.signals.music.stored_cqt import CQT
 from model.training.split import split_works, tracks_of
 from model.training.triplet import train
 
@@ -47,25 +50,30 @@ class RetrainingRun:
 
     def train_and_compare(self) -> dict[str, Any]:
         """Register the new model, and say how both do on works that neither has learned from."""
-        features = self._features()
+        collection = self._collection()
         base = self.base.recogniser
-        split = split_works(features.work_names, base.trained_works)
-        new, epochs = train(base, self.request.recipe(), features, split, self.folder, self.report)
+        split = split_works(collection.work_names, base.trained_works)
+        new, epochs = train(
+            base, self.request.recipe(), collection, split, self.folder, self.report
+        )
 
         def comparing(progress: Progress) -> None:
             self.report(replace(progress, stage="comparing", epochs=epochs))
 
-        test = tracks_of(features, split.test)
+        test = tracks_of(collection, split.test)
         active_map, new_map = (evaluate(model, test, 0, comparing).map for model in (base, new))
-        self.catalogue.models.add(self.name, checkpoints.dump(new))
+        unseen = tracks_of(collection, split.validation | split.test)
+        calibrated = _calibrated(new, unseen, comparing)
+        self.catalogue.models.add(self.name, checkpoints.dump(calibrated or new))
         return {
             "model": self.name,
             "promoted": new_map >= active_map,
+            "calibrated": calibrated is not None,
             "map": new_map,
             "previous_model": self.base.name,
             "previous_map": active_map,
             "works": {part: len(works) for part, works in asdict(split).items()},
-            "tracks": len(features),
+            "tracks": len(collection),
         }
 
     def promote(self) -> None:
@@ -74,16 +82,29 @@ class RetrainingRun:
     def clean_up(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _features(self) -> Features:
-        if Features.exist(self.folder):
-            return Features.open(self.folder)
-        settings = self.catalogue.settings
+    def _collection(self) -> Collection:
+        if Collection.exists(self.folder):
+            return Collection.open(self.folder)
+        settings, base = self.catalogue.settings, self.base.recogniser
         if dataset := _dataset(settings, self.request):
-            examples = dataset.examples(settings.max_duration_seconds, self.report)
+            limit, extractors = settings.max_duration_seconds, base.extractors(query=False)
+            examples = dataset.examples(limit, extractors, self.report)
         else:
-            works = labelled_works(self.catalogue.database, self.base.recogniser.trained_works)
-            examples = catalogue_examples(self.catalogue.database, works, self.report)
-        return Features.write(self.folder, examples)
+            works = labelled_works(self.catalogue.database, base.trained_works)
+            kinds = [CQT, *(kind for signal in base.signals[1:] for kind in signal.kinds)]
+            examples = catalogue_examples(self.catalogue.database, works, kinds, self.report)
+        return Collection.write(self.folder, examples)
+
+
+def _calibrated(recogniser: Recogniser, unseen: Collection, report: Report) -> Recogniser | None:
+    """None with too few works. The calibration that it has inherited holds for any embedder."""
+    try:
+        check_enough(unseen.work_names)
+        tracks = completed_tracks(recogniser, unseen, report)
+        result = calibrate(recogniser, tracks, unseen.works, report)
+    except TooLittleDataError:
+        return None
+    return recogniser.with_calibration(result.calibration)
 
 
 def _dataset(settings: Settings, request: Retraining) -> Dataset | None:

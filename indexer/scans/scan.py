@@ -3,45 +3,44 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import torch
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
+from indexer.scans.results import Timeline
 from indexer.scans.timeline import gaps, timeline
-from indexer.search.queries import Answer, Candidate, Search
-from model.recogniser import GAP_COLUMNS
+from indexer.search.queries import Candidate, candidates_of
+from indexer.search.source import CatalogueSource
+from model.features import Features
+from model.matching.gaps import gaps_between
 from model.runtime.progress import Progress, Report, quietly
-from model.signals.music.stored_cqt import Packed, unpack
-from model.units import COLUMN_SECONDS, COLUMNS_PER_FRAME, FRAME_SECONDS
+from model.signals.music.stored_cqt import column_count
+from model.units import COLUMN_SECONDS, FRAME_SECONDS
 
 # Short windows find the pieces of a medley, and long ones a distant cover. They overlap by half.
 WINDOW_SECONDS = (45, 150)
 # What is left between the matches is often one whole song, which is the strongest query.
 GAP_SECONDS = (15, 600)
 WINDOW_RERANK, GAP_RERANK = 20, 100
-# Where most of a recording is known, the rest is probably known too, and needs only to be likely.
-KNOWN_SHARE, LIKELY = 0.5, 0.5
 CANDIDATES_PER_WINDOW = 2
-COLUMNS_PER_PASS = 2048
 
 
-def scan(catalogue: Catalogue, cqt: Packed, report: Report = quietly) -> Answer:
-    """The answer's candidates are the matches, in time order. A track may come more than once."""
-    seconds = len(cqt) * COLUMN_SECONDS
+def scan(catalogue: Catalogue, features: Features, report: Report = quietly) -> Timeline:
+    """`features` are a query's, as extracted. A track may be matched more than once."""
+    seconds = column_count(features) * COLUMN_SECONDS
     with catalogue.database.reading() as session:
-        scanner = _Scanner(catalogue, session, cqt)
+        scanner = _Scanner(catalogue, session, features)
         windows = sorted({w for length in WINDOW_SECONDS for w in _windows(seconds, length)})
         found = []
         for done, window in enumerate(windows, 1):
             found += scanner.matches(*window, WINDOW_RERANK)
             report(Progress("scanning", done, len(windows)))
-        unknown = gaps(timeline(found), seconds)
-        mostly_known = sum(end - start for start, end in unknown) < (1 - KNOWN_SHARE) * seconds
-        for start, end in unknown:
+        for start, end in gaps(timeline(found), seconds):
             if GAP_SECONDS[0] <= end - start <= GAP_SECONDS[1]:
-                is_a_song = mostly_known and end - start >= WINDOW_SECONDS[0]
-                found += scanner.matches(start, end, GAP_RERANK, LIKELY if is_a_song else None)
-    return Answer(scanner.model.name, seconds, timeline(found))
+                found += scanner.matches(start, end, GAP_RERANK)
+    matches, contents = timeline(found), scanner.model.recogniser.music.contents(scanner.features)
+    played = [m.verdict.alignment for m in matches if m.verdict.alignment]
+    spans = [(found.query_start_seconds, found.query_end_seconds) for found in played]
+    return Timeline(scanner.model.name, seconds, matches, gaps_between(spans, seconds, contents))
 
 
 def _windows(seconds: float, length: float) -> Iterator[tuple[float, float]]:
@@ -53,38 +52,21 @@ def _windows(seconds: float, length: float) -> Iterator[tuple[float, float]]:
 
 
 class _Scanner:
-    def __init__(self, catalogue: Catalogue, session: Session, cqt: Packed) -> None:
-        self.catalogue, self.session, self.cqt = catalogue, session, cqt
+    def __init__(self, catalogue: Catalogue, session: Session, features: Features) -> None:
+        self.session, self.features = session, dict(features)
         self.model = catalogue.models.active()
-        self.frames = torch.cat([self._frames(at) for at in range(0, len(cqt), COLUMNS_PER_PASS)])
+        self.source = CatalogueSource(session, catalogue.indexes)
+        self.model.recogniser.encode([self.features])
 
-    def matches(
-        self, start_seconds: float, end_seconds: float, rerank: int, confidence: float | None = None
-    ) -> list[Candidate]:
-        first, last = round(start_seconds / FRAME_SECONDS), int(end_seconds / FRAME_SECONDS)
-        cqt = unpack(self.cqt[first * COLUMNS_PER_FRAME : last * COLUMNS_PER_FRAME])
-        (analysis,) = self.model.recogniser.analyse_frames([cqt], [self.frames[first:last]])
-        search = Search(
-            self.catalogue,
-            self.model,
-            self.session,
-            cqt,
-            analysis,
-            matches_only=True,
-            match_confidence=confidence,
+    def matches(self, start_seconds: float, end_seconds: float, rerank: int) -> list[Candidate]:
+        start, end = (
+            round(s / FRAME_SECONDS) * FRAME_SECONDS for s in (start_seconds, end_seconds)
         )
-        found = []
-        for candidate in search.run(CANDIDATES_PER_WINDOW, rerank):
-            if alignment := candidate.verdict.alignment:
-                verdict = replace(
-                    candidate.verdict, alignment=alignment.later(first * FRAME_SECONDS)
-                )
-                found.append(Candidate(candidate.track, verdict))
-        return found
-
-    def _frames(self, first_column: int) -> torch.Tensor:
-        """The frames of one stretch, computed with enough of its neighbours to be exact."""
-        lead = min(first_column, GAP_COLUMNS)
-        columns = self.cqt[first_column - lead : first_column + COLUMNS_PER_PASS + GAP_COLUMNS]
-        (frames,) = self.model.recogniser.frames([unpack(columns)])
-        return frames[lead // COLUMNS_PER_FRAME :][: COLUMNS_PER_PASS // COLUMNS_PER_FRAME]
+        recogniser = self.model.recogniser
+        window = recogniser.completed(recogniser.cut(self.features, start, end))
+        findings = recogniser.matcher(window, self.source).run(CANDIDATES_PER_WINDOW, rerank, True)
+        return [
+            Candidate(found.track, replace(found.verdict, alignment=alignment.later(start)))
+            for found in candidates_of(self.session, findings, end - start)
+            if (alignment := found.verdict.alignment)
+        ]

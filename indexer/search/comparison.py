@@ -1,14 +1,16 @@
 """Judge two recordings against each other, without storing either."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 from model.arrays import Floats
 from model.audio.decoding import Audio
-from model.matching.matcher import Contender, Judge, Verdict
+from model.matching.memory import MemorySource
+from model.matching.verdict import Verdict
 from model.recogniser import Recogniser
-from model.signals.music.similarity import Recordings, similarities
+from model.signals.music.evidence import MusicEvidence
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,10 @@ class Comparison:
 
 
 def compare(name: str, recogniser: Recogniser, query: Audio, track: Audio) -> Comparison:
-    query_cqt, track_cqt = query.stored_cqt(), track.stored_cqt()
-    first, second = recogniser.analyse([query_cqt, track_cqt])
-    similarity = similarities(Recordings.of([first.embeddings]), Recordings.of([second.embeddings]))
-    judge = Judge(recogniser.calibration, query_cqt, first.outline, catalogue_size=1)
-    heard = judge.hear([Contender(second.outline, similarity.item(), lambda: track_cqt)])
-    verdict = replace(judge.verdicts(heard)[0], alignment=judge.alignment(heard[0]))
-    return Comparison(name, query, track, verdict, partial(judge.similarity, heard[0]))
+    recogniser.complete(both := [dict(query.features), dict(track.features)])
+    matcher, music = recogniser.matcher(both[0], MemorySource(both[1:])), recogniser.music
+    (finding,) = matcher.run(1, None)
+    verdict = finding.explained(query.duration_seconds, track.duration_seconds)
+    aligned = cast(MusicEvidence, finding.pair.evidence[music.name]).aligned
+    similarity = partial(matcher.queries[music].examiner.similarity, aligned)
+    return Comparison(name, query, track, verdict, similarity)

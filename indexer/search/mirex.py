@@ -8,7 +8,7 @@ import numpy as np
 from indexer.ingest.discovery import canonical
 from indexer.models.datasets import Dataset
 from model.errors import SamesongError
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 from model.evaluation.ranking import Ranker
 from model.recogniser import Recogniser
 from model.runtime.files import read_text, replacing
@@ -43,15 +43,15 @@ def write_matrix(
     output: Path,
     title: str,
     lists: Lists,
-    features: Features,
+    collection: Collection,
     recogniser: Recogniser,
     rerank: int | None,
     report: Report,
 ) -> None:
-    numbers = {name: number for number, name in enumerate(features.work_names)}
+    numbers = {name: number for number, name in enumerate(collection.work_names)}
     tracks = np.array([numbers.get(str(file), -1) for file in lists.files])
     asked = tracks[lists.queries]
-    scores = Ranker(recogniser, features, rerank, report).scores(asked[asked >= 0])
+    scores = Ranker(recogniser, collection, rerank, report).scores(asked[asked >= 0])
     with replacing(output) as path, path.open("w", encoding="utf-8") as file:
         print(title, file=file)
         for number, line in enumerate(lists.lines, 1):

@@ -1,65 +1,51 @@
-"""The tracks that are worth aligning with a query, scored exactly by their embeddings."""
+"""The catalogue as the matcher's source of candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from indexer.indexes.vectors import VectorIndex
-from indexer.storage.features import unpack_vectors
-from indexer.storage.registry import LoadedModel
-from indexer.storage.tables import Embedding, Track
-from model.arrays import Floats
-from model.signals.music.similarity import Recordings, similarities
-
-# The index only counts votes. So many more tracks than are wanted are then scored exactly.
-OVERSAMPLING, MOST_SPARES = 3, 200
-COLUMNS = select(Embedding.id, Embedding.track_id, Embedding.vectors)
+from indexer.indexes.keepers import Indexes
+from indexer.storage.database import read_state
+from indexer.storage.features import read_kind
+from indexer.storage.tables.tracks import Track
+from model.arrays import Floats, Ints
+from model.matching.hashes import lookup, without
+from model.signals.base import Hits, Neighbours, Signal
 
 
 @dataclass(frozen=True)
-class Listed:
-    embedding_id: int
-    track_id: int
-    vectors: Floats
-    similarity: float
+class CatalogueSource:
+    """A track that another process deletes meanwhile just drops out."""
 
-
-@dataclass(frozen=True)
-class Shortlister:
-    """Its lists are by track id, best first."""
-
-    model: LoadedModel
     session: Session
-    query: Floats
-    left_out: int | None
+    indexes: Indexes
+    left_out: int | None = None
 
-    def nearest(self, index: VectorIndex, count: int) -> dict[int, Listed]:
-        while True:
-            ids = index.nearest(self.query, min(OVERSAMPLING * count, count + MOST_SPARES) + 1)
-            rows = self.session.execute(COLUMNS.where(Embedding.id.in_(ids))).all()
-            if len(rows) == len(ids):
-                return self._best(rows, count)
-            index.forget(set(ids) - {row.id for row in rows})
+    @cached_property
+    def size(self) -> int:
+        return read_state(self.session).track_count
 
-    def of_works(self, works: set[str | None], besides: set[int], count: int) -> dict[int, Listed]:
-        if not works:
-            return {}
-        tracks = select(Track.id).where(Track.work_id.in_(works), Track.id.not_in(besides))
-        some = self.session.scalars(tracks.order_by(Track.id).limit(OVERSAMPLING * count)).all()
-        rows = self.session.execute(
-            COLUMNS.where(Embedding.track_id.in_(some), Embedding.model_id == self.model.id)
-        )
-        return self._best(rows.all(), count)
+    def read(self, kind: str, tracks: Collection[int]) -> dict[int, bytes]:
+        return read_kind(self.session, kind, tracks)
 
-    def _best(self, rows: Sequence[Row[int, int, bytes]], count: int) -> dict[int, Listed]:
-        if not (rows := [row for row in rows if row.track_id != self.left_out]):
-            return {}
-        vectors = [unpack_vectors(row.vectors, self.query.shape[1]) for row in rows]
-        scores = similarities(Recordings.of([self.query]), Recordings.of(vectors))[0].numpy()
-        return {
-            rows[n].track_id: Listed(rows[n].id, rows[n].track_id, vectors[n], float(scores[n]))
-            for n in np.argsort(-scores, kind="stable")[:count]
-        }
+    def nearest(self, signal: Signal[Any], vectors: Floats, count: int) -> Neighbours:
+        found = self.indexes.vectors(signal).current().nearest(vectors, count)
+        return found._replace(tracks=np.where(found.tracks == self.left_out, -1, found.tracks))
+
+    def lookup(self, signal: Signal[Any], hashes: Ints, most_hits: int) -> Hits:
+        tables = self.indexes.hashes(signal).current()
+        return without(lookup(tables, hashes, most_hits), self.left_out)
+
+    def works(self, tracks: Collection[int]) -> dict[int, str]:
+        rows = self.session.execute(select(Track.id, Track.work_id).where(Track.id.in_(tracks)))
+        return {track_id: work_id for track_id, work_id in rows if work_id}
+
+    def tracks_of(self, works: Collection[str], besides: Collection[int], count: int) -> list[int]:
+        passed = [*besides, self.left_out or 0]
+        tracks = select(Track.id).where(Track.work_id.in_(works), Track.id.not_in(passed))
+        return list(self.session.scalars(tracks.order_by(Track.id).limit(count)))

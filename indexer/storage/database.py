@@ -17,7 +17,8 @@ from sqlalchemy.orm import Session
 
 from indexer.errors import StorageError
 from indexer.storage.settings import Settings
-from indexer.storage.tables import State
+from indexer.storage.tables import features  # noqa: F401  (`State` refers to its models)
+from indexer.storage.tables.state import State
 
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 LOCK_WAIT_SECONDS = 120
@@ -44,7 +45,7 @@ class Database:
         self.engine = _engine(database_url(settings))
         try:
             with FileLock(settings.data_dir / "migration.lock"), self.engine.begin() as connection:
-                _migrate(connection)
+                _migrate(connection, settings.data_dir)
         except DatabaseError as error:
             raise _storage_error(error) from error
 
@@ -93,8 +94,8 @@ def _engine(url: URL) -> Engine:
     return engine
 
 
-def _migrate(connection: Connection) -> None:
-    config = Config(attributes={"connection": connection})
+def _migrate(connection: Connection, data_dir: Path) -> None:
+    config = Config(attributes={"connection": connection, "data_dir": data_dir})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     scripts = ScriptDirectory.from_config(config)
     current = MigrationContext.configure(connection).get_current_revision()

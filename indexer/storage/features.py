@@ -1,44 +1,99 @@
-"""Analyses and pooled CQTs, to and from their rows."""
+"""A track's features, to and from their rows."""
 
-import struct
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-import numpy as np
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Row, delete, exists, func, insert, or_, select
 from sqlalchemy.orm import Session
 
-from indexer.storage.registry import LoadedModel
-from indexer.storage.tables import Embedding, Spectrum
-from model.arrays import Floats
-from model.recogniser import Analysis
-from model.signals.music.frames import Outline
-from model.signals.music.stored_cqt import COLUMN, unpack
-from model.units import COLUMNS_PER_FRAME
+from indexer.storage.database import Database, read_state
+from indexer.storage.tables.features import Feature
+from indexer.storage.tables.tracks import Track
+from model.features import Features
+
+TRACKS_PER_READ = 1000
+ROWS_PER_DELETE = 500
 
 
-def embedding_row(track_id: int, model_id: int, analysis: Analysis) -> Embedding:
-    vectors = analysis.embeddings.astype("<f2").tobytes()
-    outline = analysis.outline.pack()
-    return Embedding(track_id=track_id, model_id=model_id, vectors=vectors, outline=outline)
+def write_features(
+    session: Session, track_id: int, features: Mapping[str, bytes], kinds: Collection[str]
+) -> None:
+    """Those of `kinds` that are given. The track must not have them yet."""
+    rows = [
+        {"track_id": track_id, "kind": kind, "checksum": checksum(track_id, data), "data": data}
+        for kind, data in features.items()
+        if kind in kinds
+    ]
+    if rows:
+        session.execute(insert(Feature), rows)
 
 
-def unpack_vectors(packed: bytes, dimensions: int) -> Floats:
-    """Float16 embeddings of shape (segments, dimensions)."""
-    return np.frombuffer(packed, "<f2").reshape(-1, dimensions)
+def checksum(track_id: int, data: bytes) -> int:
+    return zlib.crc32(data, track_id)
 
 
-def is_sound_row(row: Embedding, model: LoadedModel, columns: int) -> bool:
-    """Whether it could be that model's analysis of so many columns."""
-    try:
-        vectors = unpack_vectors(row.vectors, model.recogniser.embedder.dimensions)
-        outline = Outline.unpack(row.outline)
-    except (ValueError, struct.error):
-        return False
-    shape = (columns // COLUMNS_PER_FRAME, 12, model.recogniser.encoder.depth)
-    fits = outline.frames.shape == shape and 0 < outline.background < np.inf
-    return fits and len(vectors) > 0 and bool(abs(vectors).max() <= 1)
+def delete_features(session: Session, track_id: int) -> None:
+    session.execute(delete(Feature).filter_by(track_id=track_id))
 
 
-def read_cqt(session: Session, track_id: int) -> Floats | None:
-    """None if the track is gone, or its features are damaged."""
-    columns = session.scalar(select(Spectrum.columns).filter_by(track_id=track_id))
-    return unpack(columns) if columns and not len(columns) % COLUMN.itemsize else None
+def read_features(session: Session, track_id: int, kinds: Collection[str]) -> Features:
+    rows = select(Feature.kind, Feature.data).filter_by(track_id=track_id)
+    return {row.kind: row.data for row in session.execute(rows.where(Feature.kind.in_(kinds)))}
+
+
+def read_kind(session: Session, kind: str, track_ids: Collection[int]) -> dict[int, bytes]:
+    rows, ids = select(Feature.track_id, Feature.data).filter_by(kind=kind), list(track_ids)
+    return {
+        track_id: data
+        for first in range(0, len(ids), TRACKS_PER_READ)
+        for track_id, data in session.execute(
+            rows.where(Feature.track_id.in_(ids[first : first + TRACKS_PER_READ]))
+        )
+    }
+
+
+def rows_after(
+    session: Session, kind: str, last_id: int, count: int
+) -> Iterator[Sequence[Row[int, int, bytes]]]:
+    """The rows that an index has not seen yet, `count` at a time."""
+    later = select(Feature.id, Feature.track_id, Feature.data).filter_by(kind=kind)
+    while rows := session.execute(
+        later.where(Feature.id > last_id).order_by(Feature.id).limit(count)
+    ).all():
+        yield rows
+        last_id = rows[-1].id
+
+
+def count_rows(session: Session, kind: str, after_id: int = 0) -> int:
+    rows = select(func.count()).where(Feature.kind == kind, Feature.id > after_id)
+    return session.execute(rows).scalar_one()
+
+
+def lacks(session: Session, kinds: Collection[str]) -> ColumnElement[bool] | None:
+    """The condition that a track lacks one of the kinds; None if no track does."""
+    total = read_state(session).track_count
+    short = [kind for kind in kinds if count_rows(session, kind) != total]
+    has = (exists().where(Feature.track_id == Track.id, Feature.kind == kind) for kind in short)
+    return or_(*(~kind for kind in has)) if short else None
+
+
+def tracks_lacking(session: Session, kinds: Collection[str]) -> list[int]:
+    if (condition := lacks(session, kinds)) is None:
+        return []
+    return list(session.scalars(select(Track.id).where(condition).order_by(Track.id)))
+
+
+def count_lacking(database: Database, kinds: Collection[str]) -> int:
+    with database.reading() as session:
+        return len(tracks_lacking(session, kinds))
+
+
+def stored_kinds(session: Session) -> set[str]:
+    return set(session.scalars(select(Feature.kind).distinct()))
+
+
+def delete_some(session: Session, kind: str) -> bool:
+    """A few rows of a kind, so that other writers need not wait. False once none is left."""
+    ids = session.scalars(select(Feature.id).filter_by(kind=kind).limit(ROWS_PER_DELETE)).all()
+    session.execute(delete(Feature).where(Feature.id.in_(ids)))
+    return bool(ids)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from indexer.storage.tables import Track
+from indexer.storage.tables.tracks import Track
 
 MAX_TEXT = 500
 TAGGED = ("title", "artist", "album", "isrc")

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from indexer.errors import ConflictError, NotFoundError
 from indexer.storage.database import Database, read_state
-from indexer.storage.tables import Model
+from indexer.storage.tables.features import Model
 from model import checkpoints
 from model.errors import SamesongError
 from model.recogniser import Recogniser
@@ -66,12 +66,18 @@ class Registry:
             models = session.scalars(select(Model).order_by(Model.id))
             return [(model, model.id == active_id) for model in models]
 
+    def check_free(self, name: str) -> None:
+        check_name(name)
+        with self.database.reading() as session:
+            if _named(session, name):
+                raise ConflictError(f"another model is already called {name!r}")
+
     def add(self, name: str, weights: bytes) -> Model:
         """Store a model. Adding the same one again changes nothing. The first becomes active."""
         check_name(name)
         model = Model(
             name=name,
-            architecture=checkpoints.architecture(checkpoints.load(weights)),
+            architecture=checkpoints.load(weights).music.architecture,
             created_at=datetime.now(UTC),
             digest=digest_of(weights),
             weights=weights,

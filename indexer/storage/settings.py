@@ -33,8 +33,9 @@ class Settings(BaseSettings):
     def sqlite_path(self) -> Path:
         return self.data_dir / "catalogue.sqlite"
 
-    def index_path(self, model_id: int) -> Path:
-        return self.data_dir / "index" / f"model-{model_id}.faiss"
+    @property
+    def index_dir(self) -> Path:
+        return self.data_dir / "index"
 
     def upload_path(self, digest: str) -> Path:
         return self.data_dir / "uploads" / digest

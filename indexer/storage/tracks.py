@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from indexer.errors import NotFoundError
 from indexer.storage.database import read_state
 from indexer.storage.metadata import Metadata, assign, clean_text, fold
-from indexer.storage.tables import Track
+from indexer.storage.tables.tracks import Track
 
 LARGEST_ID = 2**31 - 1
 

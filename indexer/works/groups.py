@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 from indexer.catalogue import Catalogue
 from indexer.errors import NotFoundError
 from indexer.search.queries import Candidate, versions
-from indexer.storage.tables import Membership, Track
+from indexer.storage.tables.tracks import Track
+from indexer.storage.tables.works import Membership
 from indexer.works.clusters import Link, join_works
 from indexer.works.labels import labelled_clusters
 from model.runtime.processes import core_count

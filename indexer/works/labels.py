@@ -6,7 +6,8 @@ from collections.abc import Collection
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
-from indexer.storage.tables import Label, Track
+from indexer.storage.tables.tracks import Track
+from indexer.storage.tables.works import Label
 from indexer.storage.tracks import get_track
 from indexer.works.clusters import Clusters
 from model.errors import SamesongError

@@ -4,15 +4,17 @@ import atexit
 import io
 import os
 import signal
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, BinaryIO, Concatenate, ParamSpec, TypeVar
 
 from model.audio.decoding import Audio, decode
 from model.errors import AudioError
+from model.features import Extractors
 from model.runtime.processes import ahead, core_count, follow_parent, spawning
 
 FILES_AHEAD_PER_DECODER = 2
@@ -22,6 +24,11 @@ STALL_SECONDS = 60  # a decoder that takes this long over one read's worth has h
 Source = Path | BinaryIO
 P = ParamSpec("P")
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+class DecoderError(Exception):
+    """A mistake in our own code or installation. It ends the work, and blames no file."""
 
 
 class Decoders:
@@ -34,14 +41,20 @@ class Decoders:
         """Have one ready for the first file."""
         self._idle.append(self._take())
 
-    def decode(self, source: Source, max_seconds: float) -> Audio:
-        return self.run(decode, source, max_seconds)
+    def decode(self, source: Source, max_seconds: float, extractors: Extractors) -> Audio:
+        return self.run(decode, source, max_seconds, extractors)
 
-    def attempt(self, path: Path, max_seconds: float) -> Audio | AudioError:
+    def attempt(self, path: Path, max_seconds: float, extractors: Extractors) -> Audio | AudioError:
         try:
-            return self.decode(path, max_seconds)
+            return self.decode(path, max_seconds, extractors)
         except AudioError as error:
             return error
+
+    def decode_all(
+        self, paths: Iterable[Path], max_seconds: float, extractors: Extractors
+    ) -> Iterator[Audio | AudioError]:
+        """Each file's sound, or what is wrong with it, in order."""
+        return on_all_cores(lambda path: self.attempt(path, max_seconds, extractors), paths)
 
     def run(
         self,
@@ -58,6 +71,8 @@ class Decoders:
             with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
                 outcome = decoder.call(file, (task, args, kwargs))
         except (EOFError, ConnectionError):
+            if not decoder.has_started:
+                raise DecoderError("the decoder could not start; its error is above") from None
             raise AudioError("the decoder crashed on this file") from None
         except OSError as error:
             raise AudioError(f"cannot be read: {error.strerror}") from error
@@ -85,10 +100,10 @@ class Decoders:
             decoder.stop()
 
 
-def decode_all(paths: Iterable[Path], max_seconds: float) -> Iterator[Audio | AudioError]:
-    """Each file's sound, or what is wrong with it, in order and in bounded memory."""
-    with closing(Decoders()) as decoders, ThreadPoolExecutor(core_count()) as pool:
-        started = (pool.submit(decoders.attempt, path, max_seconds) for path in paths)
+def on_all_cores(read: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
+    """Results in order and in bounded memory, from a function that waits for a decoder."""
+    with ThreadPoolExecutor(core_count()) as pool:
+        started = (pool.submit(read, item) for item in items)
         for task in ahead(started, FILES_AHEAD_PER_DECODER * core_count()):
             yield task.result()
 
@@ -99,15 +114,18 @@ class _Decoder:
         self.process = spawning().Process(target=_serve, args=(theirs,), name="decoder")
         self.process.start()
         theirs.close()
-        self.busy = False
+        self.busy = self.has_started = False
         atexit.register(self.stop)
 
     def call(self, file: BinaryIO, request: object) -> Any:
         size = file.seek(0, os.SEEK_END)
         self.busy = True
         self.connection.send((size, request))
-        while self.connection.poll(STALL_SECONDS):
+        while self.connection.poll(STALL_SECONDS if self.has_started else None):
             finished, message = self.connection.recv()
+            self.has_started = True
+            if message is None and not finished:
+                continue
             if finished:
                 self.busy = False
                 return message
@@ -131,14 +149,17 @@ def _serve(connection: Connection) -> None:
             size, (task, args, kwargs) = connection.recv()
         except EOFError:
             return
+        connection.send((False, None))  # all is imported: from here on, a crash is the file's
         try:
             outcome = task(
                 io.BufferedReader(_ParentsFile(connection, size), READ_BYTES), *args, **kwargs
             )
-        except AudioError as error:
+        except (AudioError, OSError) as error:  # the file is read by the parent, so this is a write
             outcome = error
-        except Exception as error:  # whatever a strange file sets off is that file's fault
-            outcome = AudioError(f"cannot be decoded ({type(error).__name__})")
+        except Exception:
+            outcome = DecoderError(
+                f"a fault in samesong, not in the file:\n{traceback.format_exc()}"
+            )
         connection.send((True, outcome))
 
 

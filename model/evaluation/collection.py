@@ -1,54 +1,84 @@
-"""The pooled CQTs of a labelled dataset, in one file that is read as it is needed."""
+"""The features of a labelled dataset, in one file that is read as it is needed."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from model.arrays import Floats, Ints
 from model.errors import SamesongError
 from model.runtime.files import replacing
-from model.signals.music.stored_cqt import COLUMN, Packed, unpack
+from model.signals.music.stored_cqt import COLUMN, CQT, unpack
 
-# A track's work, or None if it is only there to distract; and its pooled CQT.
-Example = tuple[str | None, Packed]
+# A track's work, or None if it is only there to distract; and its features.
+Example = tuple[str | None, Mapping[str, bytes]]
 
-COLUMNS_FILE, TRACKS_FILE = "columns.bin", "tracks.json"
+DATA_FILE, CONTENTS_FILE = "features.bin", "features.json"
 
 
-@dataclass(frozen=True)
-class Features:
-    columns: Packed
-    spans: Ints  # (tracks, 2): first column and length
-    work_names: list[str | None]
+@dataclass(frozen=True, eq=False)
+class StoredFeatures(Mapping[str, bytes]):
+    data: Ints  # the whole file
+    spans: dict[str, tuple[int, int]]
 
-    @classmethod
-    def write(cls, folder: Path, examples: Iterable[Example]) -> "Features":
-        tracks = []
-        with replacing(folder / COLUMNS_FILE) as path, path.open("wb") as file:
-            for work, cqt in examples:
-                file.write(cqt.tobytes())
-                tracks.append((work, len(cqt)))
-        if not tracks:
-            raise SamesongError("none of the dataset's tracks could be read")
-        with replacing(folder / TRACKS_FILE) as path:
-            path.write_text(json.dumps(tracks))
-        return cls.open(folder)
+    def __getitem__(self, kind: str) -> bytes:
+        return self.data[slice(*self.spans[kind])].tobytes()
 
-    @classmethod
-    def open(cls, folder: Path) -> "Features":
-        works, lengths = zip(*json.loads((folder / TRACKS_FILE).read_text()), strict=True)
-        spans = np.stack([np.cumsum(lengths) - lengths, lengths], axis=1)
-        return cls(np.memmap(folder / COLUMNS_FILE, COLUMN, "r"), spans, list(works))
+    def __contains__(self, kind: object) -> bool:
+        return kind in self.spans
 
-    @staticmethod
-    def exist(folder: Path) -> bool:
-        return (folder / TRACKS_FILE).exists()
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.spans)
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    def cqt(self, first_column: int = 0, columns: int | None = None) -> Floats:
+        packed = self.data[slice(*self.spans[CQT])].view(COLUMN)
+        return unpack(packed[first_column:][:columns])
+
+    @property
+    def columns(self) -> int:
+        start, end = self.spans[CQT]
+        return (end - start) // COLUMN.itemsize
+
+
+@dataclass(frozen=True)
+class Collection:
+    tracks: list[StoredFeatures]
+    work_names: list[str | None]
+
+    @classmethod
+    def write(cls, folder: Path, examples: Iterable[Example]) -> Self:
+        contents = []
+        with replacing(folder / DATA_FILE) as path, path.open("wb") as file:
+            for work, features in examples:
+                spans = {}
+                for kind, data in features.items():
+                    spans[kind] = file.tell(), file.tell() + len(data)
+                    file.write(data)
+                contents.append((work, spans))
+        if not contents:
+            raise SamesongError("none of the dataset's tracks could be read")
+        with replacing(folder / CONTENTS_FILE) as path:
+            path.write_text(json.dumps(contents))
+        return cls.open(folder)
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        works, spans = zip(*json.loads((folder / CONTENTS_FILE).read_text()), strict=True)
+        data = np.asarray(np.memmap(folder / DATA_FILE, np.uint8, "r"))
+        return cls([StoredFeatures(data, own) for own in spans], list(works))
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / CONTENTS_FILE).exists()
+
+    def __len__(self) -> int:
+        return len(self.tracks)
 
     @property
     def works(self) -> Ints:
@@ -57,9 +87,5 @@ class Features:
         keys = (place if name is None else name for place, name in enumerate(self.work_names))
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
 
-    def cqt(self, track: int, first_column: int = 0, columns: int | None = None) -> Floats:
-        start, length = self.spans[track]
-        return unpack(self.columns[start : start + length][first_column:][:columns])
-
-    def subset(self, tracks: list[int]) -> "Features":
-        return Features(self.columns, self.spans[tracks], [self.work_names[t] for t in tracks])
+    def subset(self, tracks: list[int]) -> Self:
+        return type(self)([self.tracks[t] for t in tracks], [self.work_names[t] for t in tracks])

@@ -1,21 +1,36 @@
 """Score a model on a labelled dataset, ranking as a catalogue of its tracks would."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, MutableMapping
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 from model.evaluation.metrics import Metrics, evaluate_scores, queries_of
-from model.matching.matcher import Contender, Judge, shortlist_length
+from model.matching.memory import MemorySource
 from model.recogniser import Recogniser
 from model.runtime.batching import in_batches
 from model.runtime.progress import Progress, Report, quietly
-from model.signals.music.frames import Outline
-from model.signals.music.similarity import Recordings, similarities
+from model.signals.music.similarity import Embeddings, similarities
 
 SEGMENTS_PER_BLOCK = 4096  # on each side of one product
+
+
+def completed_tracks(
+    recogniser: Recogniser, collection: Collection, report: Report = quietly
+) -> list[Mapping[str, bytes]]:
+    """Each track with all that the model stores. Only what it adds is held in memory."""
+    tracks: list[Mapping[str, bytes]] = []
+    for batch in in_batches(collection.tracks, lambda track: track.columns, recogniser.device):
+        recogniser.complete(results := [dict(track) for track in batch])
+        for track, result in zip(batch, results, strict=True):
+            new = {k: result[k] for k in recogniser.kinds if k in result and k not in track}
+            tracks.append(ChainMap(new, cast(MutableMapping[str, bytes], track)))
+        report(Progress("embedding", len(tracks), len(collection)))
+    return tracks
 
 
 class Ranker:
@@ -24,56 +39,45 @@ class Ranker:
     def __init__(
         self,
         recogniser: Recogniser,
-        features: Features,
+        collection: Collection,
         rerank: int | None,
         report: Report = quietly,
     ) -> None:
-        self.recogniser, self.features, self.rerank = recogniser, features, rerank
-        self.embeddings: list[Floats] = []
-        self.outlines: list[bytes] = []
-        cqts = map(features.cqt, range(len(features)))
-        for batch in in_batches(cqts, len, recogniser.device):
-            if rerank != 0:
-                for analysis in recogniser.analyse(batch):
-                    self.embeddings.append(analysis.embeddings)
-                    self.outlines.append(analysis.outline.pack())
-            else:
-                self.embeddings += recogniser.embed(batch)
-            report(Progress("embedding", len(self.embeddings), len(features)))
-        self.tracks = list(_blocks(self.embeddings))
+        self.recogniser, self.rerank, music = recogniser, rerank, recogniser.music
+        if rerank == 0:
+            self.embeddings: list[Floats] = []
+            cqts = (track.cqt() for track in collection.tracks)
+            for batch in in_batches(cqts, len, recogniser.device):
+                self.embeddings += music.analyser.embed(batch)
+                report(Progress("embedding", len(self.embeddings), len(collection)))
+        else:
+            self.source = MemorySource(completed_tracks(recogniser, collection, report))
+            self.embeddings = [music.entries(own[music.kinds[-1]]) for own in self.source.tracks]
+        self.blocks = list(_blocks(self.embeddings))
 
     def scores(self, queries: Ints) -> Iterator[Floats]:
         """For each query, the score of every track. Its own has no meaning."""
-        numbers = iter(queries)
+        numbers = iter(queries.tolist())
         for block in _blocks([self.embeddings[query] for query in queries]):
-            for row in np.concatenate([similarities(block, t).numpy() for t in self.tracks], 1):
+            for row in np.concatenate([similarities(block, t).numpy() for t in self.blocks], 1):
                 query = next(numbers)
                 yield self._reranked(query, row) if self.rerank != 0 else row
 
     def _reranked(self, query: int, similarity: Floats) -> Floats:
-        outline = Outline.unpack(self.outlines[query])
-        judge = Judge(self.recogniser.calibration, self.features.cqt(query), outline, 0)
-        order = np.argsort(-similarity, kind="stable")
-        scores = similarity - 2.0  # below every aligned track, and still in order
-        shortlist = order[order != query][: shortlist_length(outline, self.rerank)]
-        contenders = [
-            Contender(
-                Outline.unpack(self.outlines[track]),
-                similarity[track],
-                partial(self.features.cqt, track),
-            )
-            for track in shortlist
-        ]
-        scores[shortlist] = [verdict.score for verdict in judge.verdicts(judge.hear(contenders))]
+        source = replace(self.source, left_out=query)
+        matcher = self.recogniser.matcher(source.tracks[query], source)
+        scores = similarity - 2.0  # below every examined track, and still in order
+        for finding in matcher.judge(matcher.examine(matcher.propose(0, self.rerank)[0])):
+            scores[finding.track] = finding.verdict.score
         return scores
 
 
 def evaluate(
-    recogniser: Recogniser, features: Features, rerank: int | None, report: Report = quietly
+    recogniser: Recogniser, collection: Collection, rerank: int | None, report: Report = quietly
 ) -> Metrics:
-    works = features.works
+    works = collection.works
     queries = queries_of(works)
-    ranker = Ranker(recogniser, features, rerank, report)
+    ranker = Ranker(recogniser, collection, rerank, report)
 
     def rows() -> Iterator[Floats]:
         for done, row in enumerate(ranker.scores(queries), 1):
@@ -83,8 +87,8 @@ def evaluate(
     return evaluate_scores(rows(), works)
 
 
-def _blocks(embeddings: list[Floats]) -> Iterator[Recordings]:
+def _blocks(embeddings: list[Floats]) -> Iterator[Embeddings]:
     size = max(1, SEGMENTS_PER_BLOCK // max(map(len, embeddings)))
     size = min(size, 512)  # a block of queries is scored against all tracks before it is ranked
     for first in range(0, len(embeddings), size):
-        yield Recordings.of(embeddings[first : first + size])
+        yield Embeddings.of(embeddings[first : first + size])

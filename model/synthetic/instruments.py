@@ -2,11 +2,11 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 from numpy.random import Generator
 
 from model.arrays import Floats, Ints, pitch_to_hz
+from model.runtime.kernels import kernel
 from model.synthetic.song import GAIN, LENGTH, PITCH, START
 from model.units import SAMPLE_RATE
 
@@ -74,7 +74,7 @@ def _kit(rng: Generator) -> Floats:
     return np.array(sounds, np.float32)
 
 
-@numba.njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _sample(
     recordings: Floats, chosen: Ints, speeds: Floats, notes: Floats, release: float, length: int
 ) -> Floats:
@@ -96,7 +96,7 @@ def _sample(
     return samples
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _add_block(block: Floats, recording: Floats, start: float, step: float, level: float) -> None:
     # Positions count 65,536ths of a sample: whole numbers index faster than floats.
     position, stride = int(start * 65536), int(step * 65536)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.random import Generator
 
 from model.arrays import Floats, Ints
+from model.runtime.kernels import kernel
 from model.synthetic import parts
 from model.synthetic.chance import decibels, pick, wander
 from model.synthetic.instruments import Band, play, strike
@@ -169,7 +169,7 @@ def _overdrive(sound: Floats, drive: float) -> Floats:
     return np.tanh(sound * (drive / _level(sound)))
 
 
-@numba.njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _reverberate(sound: Floats, delays: Ints, decay_seconds: float) -> Floats:
     """A bank of echoes, each of which fades by 60 dB in `decay_seconds`."""
     room = np.zeros_like(sound)

@@ -1,11 +1,11 @@
 """A singer: harmonics shaped by vowels, with slides, vibrato, breath and imperfect intonation."""
 
-import numba
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from model.arrays import Floats, Ints, pitch_to_hz
+from model.runtime.kernels import kernel
 from model.synthetic.chance import wander
 from model.synthetic.instruments import HIGHEST_HZ
 from model.synthetic.song import LENGTH, PITCH, START
@@ -78,7 +78,7 @@ def _inflection(
     return intonation - slides + depth * np.sin(2 * np.pi * cycles) + drift
 
 
-@numba.njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _harmonics(
     hz: Floats, levels: Floats, formants: Floats, source: Floats, damping: float
 ) -> Floats:
@@ -109,7 +109,7 @@ def _harmonics(
     return samples.ravel()
 
 
-@numba.njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _vowel_gains(hz: float, formants: Floats, source: Floats, damping: float, out: Floats) -> None:
     """The harmonics' gains after a chain of resonances, at a total power near 1."""
     total = 0.0

@@ -11,15 +11,17 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from model.arrays import Floats
-from model.matching.verdict import Calibration
+from model.checkpoints import load_bundled
 from model.networks.frames import FrameEncoder
 from model.networks.segments import SegmentEmbedder
-from model.recogniser import Recogniser
 from model.runtime.files import replacing
 from model.runtime.progress import Progress, Report
-from model.signals.music.alignment import distinctive
+from model.signals.music.alignment import whitened
+from model.signals.music.analysis import Analyser
 from model.signals.music.cqt import pooled_cqt
 from model.signals.music.frames import to_levels
+from model.signals.music.settings import AlignmentSettings, FrameSettings
+from model.signals.music.signal import Music
 from model.signals.music.stored_cqt import Packed, unpack
 from model.synthetic.material import load_material
 from model.synthetic.pairs import PairSet, song_numbers, write_pairs
@@ -30,7 +32,7 @@ from model.training.loop import Batch, Plan, fit
 from model.training.muon import Muon
 from model.training.recipes import BundledRecipe
 from model.training.runs import claim_folder, write_model
-from model.training.segment_task import SegmentTask, commonplaces, segment_batch, whiten
+from model.training.segment_task import SegmentTask, hubs, segment_batch, whiten
 from model.units import COLUMNS_PER_FRAME, FRAME_SECONDS
 
 STEPS_PER_EPOCH = 100
@@ -64,10 +66,12 @@ class BundledTraining:
         task = FrameTask(FrameEncoder())
         self._fit("frames", task, self.recipe.frame_steps, partial(frame_batch, pairs))
         embedder = self.embedder(task.encoder, pairs)
-        common = commonplaces(embedder, self._frames(task.encoder, pairs))
+        common = hubs(embedder, self._frames(task.encoder, pairs))
         self.learn_solos(task)
         parts = task.encoder_with_melody(), embedder, self.background(task.encoder)
-        return write_model(self.folder, Recogniser(*parts, Calibration(), common))
+        music = Music(Analyser(*parts, common, FrameSettings(), AlignmentSettings()))
+        # Its other signals and its calibration are the bundled model's, until it is calibrated.
+        return write_model(self.folder, load_bundled(self.device).with_signal(music))
 
     def pairs(self, name: str, wanted: PairSet) -> Packed:
         path = self.folder / f"{name}.npy"
@@ -112,7 +116,7 @@ class BundledTraining:
             cqt = pooled_cqt(perform(rng, song, material.band, Reading()).samples)
             frames = encoder(degrade(torch.from_numpy(cqt).to(self.device)[None]))
             song_frames = frames[0, :BACKGROUND_FRAMES].cpu().numpy()
-            songs.append(to_levels(distinctive(song_frames, Calibration.evening)))
+            songs.append(to_levels(whitened(song_frames, FrameSettings(), FrameSettings.evening)))
         return torch.from_numpy(np.stack(songs))
 
     def _fit(

@@ -19,7 +19,7 @@ CROSSTALK = 0.5
 WHITENING = 0.3  # directions that vary more than this share of the average are damped
 WHITENING_CLIPS = 4000
 LOOP_FRAMES = 8
-COMMONPLACE_CLIPS = 3000
+HUB_CLIPS = 3000
 
 
 def segment_batch(frames: Floats, beats: Floats, rng: Generator) -> tuple[Tensor, ...]:
@@ -81,9 +81,9 @@ def whiten(embedder: SegmentEmbedder, frames: Floats) -> None:
 
 
 @torch.no_grad()
-def commonplaces(embedder: SegmentEmbedder, frames: Floats) -> Tensor:
+def hubs(embedder: SegmentEmbedder, frames: Floats) -> Tensor:
     """Int8 embeddings that show where songs crowd together: half of songs, half of loops."""
-    songs, more, short, long = np.array_split(frames[-COMMONPLACE_CLIPS:, 1], 4)
+    songs, more, short, long = np.array_split(frames[-HUB_CLIPS:, 1], 4)
     clips = [songs, more, _looped(short, LOOP_FRAMES), _looped(long, 2 * LOOP_FRAMES)]
     embeddings = _embedded(embedder, np.concatenate(clips))[:, 0]
     return (embeddings * 127 / embeddings.abs().amax(1, keepdim=True)).round().to(torch.int8)

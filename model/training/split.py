@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from model.errors import SamesongError
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 
 FEWEST_WORKS = 10
 VALIDATION_SHARE, TEST_SHARE = 0.15, 0.2
@@ -24,7 +24,7 @@ class Split:
     test: set[str]
 
 
-def split_works(names: Iterable[str | None], seen: Collection[str] = ()) -> Split:
+def split_works(names: Iterable[str | None], seen: Iterable[str] = ()) -> Split:
     """`names` holds each track's work. Works that a model has `seen` are never held out.
 
     The order is that of the names' hashes, so a growing catalogue holds out much the same works.
@@ -50,7 +50,7 @@ def split_works(names: Iterable[str | None], seen: Collection[str] = ()) -> Spli
     return Split(set(works) - test - validation, validation, test)
 
 
-def tracks_of(features: Features, works: set[str]) -> Features:
-    return features.subset(
-        [track for track, name in enumerate(features.work_names) if name in works]
+def tracks_of(collection: Collection, works: set[str]) -> Collection:
+    return collection.subset(
+        [track for track, name in enumerate(collection.work_names) if name in works]
     )

@@ -1,6 +1,7 @@
 """The Discogs-VINet triplet trainer, for either embedder."""
 
 import copy
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,43 +10,41 @@ from numpy.random import Generator
 from torch import Tensor, distributed, nn
 
 from model.arrays import Floats
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 from model.evaluation.ranking import evaluate
 from model.networks.vinet import VINet
 from model.recogniser import Recogniser
 from model.runtime.progress import Epoch, Progress, Report
-from model.signals.music.similarity import Recordings, similarities
+from model.signals.music.analysis import Analyser
+from model.signals.music.similarity import Embeddings, similarities
 from model.training.loop import Batch, Plan, fit, rank, world_size
 from model.training.recipes import Recipe
 from model.training.sampler import Sampler
 from model.training.split import Split, tracks_of
+from model.units import COLUMNS_PER_FRAME
 
 SEGMENT_CROP_COLUMNS = 1024  # two minutes: two versions' crops should share a verse or a chorus
+CACHED_TRACKS = 2000  # whose frames are kept between epochs: about 300 MB
 
 
 def train(
     base: Recogniser,
     recipe: Recipe,
-    features: Features,
+    collection: Collection,
     split: Split,
     folder: Path,
     report: Report,
 ) -> tuple[Recogniser, list[Epoch]]:
-    """A new model with the best epoch's weights. It keeps the frame encoder of `base`."""
-    recogniser = copy.deepcopy(base)
-    if recipe.width:
-        torch.manual_seed(recipe.seed)
-        recogniser = base.with_embedder(VINet(recipe.width))
-    recogniser.encoder.requires_grad_(False)
-    torch.backends.cudnn.benchmark = True  # all crops have one shape
-
-    recogniser.trained_works |= split.training
+    """A new model with the best epoch's weights. All but the embedder is that of `base`."""
+    torch.manual_seed(recipe.seed)
+    embedder = VINet(recipe.width) if recipe.width else copy.deepcopy(base.music.analyser.embedder)
+    recogniser = base.with_embedder(embedder, base.trained_works | split.training)
     training, validation = (
-        tracks_of(features, split.training),
-        tracks_of(features, split.validation),
+        tracks_of(collection, split.training),
+        tracks_of(collection, split.validation),
     )
     sampler = Sampler(training.works, recipe)
-    crops = _Crops(training, sampler, recogniser)
+    crops = _Crops(training, sampler, recogniser.music.analyser)
 
     def validate() -> float:
         def relay(progress: Progress) -> None:
@@ -61,9 +60,8 @@ def train(
         lambda step: recipe.rate(step // sampler.steps_per_epoch),
         validate,
     )
-    task = TripletTask(recogniser, recipe.margin)
-    optimizer = torch.optim.Adam(recogniser.embedder.parameters())
-    return recogniser, fit(task, optimizer, plan, folder / "training.pt", "training", report)
+    task, optimizer = TripletTask(embedder, recipe.margin), torch.optim.Adam(embedder.parameters())
+    return recogniser, fit(task, optimizer, plan, folder / "triplet.pt", "training", report)
 
 
 def triplet_loss(distances: Tensor, works: Tensor, positives: Tensor, margin: float) -> Tensor:
@@ -75,17 +73,17 @@ def triplet_loss(distances: Tensor, works: Tensor, positives: Tensor, margin: fl
 
 def distances_between(embeddings: Tensor) -> Tensor:
     """For (items, segments, dimensions). With one segment each, the Euclidean distances."""
-    items = Recordings.of_batch(embeddings)
+    items = Embeddings.of_batch(embeddings)
     return (2 - 2 * similarities(items, items)).clamp(min=1e-8).sqrt()
 
 
 class TripletTask(nn.Module):
-    def __init__(self, recogniser: Recogniser, margin: float) -> None:
+    def __init__(self, embedder: nn.Module, margin: float) -> None:
         super().__init__()
-        self.recogniser, self.margin = recogniser, margin
+        self.embedder, self.margin = embedder, margin
 
     def forward(self, crops: Tensor, works: Tensor, positives: Tensor) -> Tensor:
-        embeddings = _gather(self.recogniser(crops))[: len(works)]
+        embeddings = _gather(self.embedder(crops))[: len(works)]
         with torch.autocast(crops.device.type, enabled=False):
             return triplet_loss(distances_between(embeddings), works, positives, self.margin)
 
@@ -102,13 +100,20 @@ def _gather(own: Tensor) -> Tensor:
 
 
 class _Crops:
-    def __init__(self, features: Features, sampler: Sampler, recogniser: Recogniser) -> None:
-        self.features, self.sampler = features, sampler
-        embedder = recogniser.embedder
+    """Cut from what the embedder is given of the whole track, as it is in a search."""
+
+    def __init__(self, collection: Collection, sampler: Sampler, analyser: Analyser) -> None:
+        self.sampler, embedder = sampler, analyser.embedder
         self.pads = isinstance(embedder, VINet)
-        self.columns = (
-            embedder.context_columns if isinstance(embedder, VINet) else SEGMENT_CROP_COLUMNS
-        )
+        self.length = SEGMENT_CROP_COLUMNS // COLUMNS_PER_FRAME
+        if isinstance(embedder, VINet):
+            self.length = embedder.context_columns
+
+        @lru_cache(0 if self.pads else CACHED_TRACKS)
+        def whole(track: int) -> Floats:
+            return analyser.embedder_inputs([collection.tracks[track].cqt()])[0]
+
+        self.whole = whole
 
     def batch(self, step: int, rng: Generator) -> Batch:
         """This process's share of the crops, with the labels of the whole batch."""
@@ -118,8 +123,8 @@ class _Crops:
         return tuple(map(torch.from_numpy, (crops, self.sampler.works[tracks], positives)))
 
     def _crop(self, track: int, rng: Generator) -> Floats:
-        spare = max(self.features.spans[track, 1] - self.columns, 0)
-        crop = self.features.cqt(track, int(rng.integers(spare + 1)), self.columns)
-        missing = ((0, self.columns - len(crop)), (0, 0))
+        whole = self.whole(track)
+        crop = whole[int(rng.integers(max(len(whole) - self.length, 0) + 1)) :][: self.length]
+        missing = [(0, self.length - len(crop))] + [(0, 0)] * (crop.ndim - 1)
         # VINet is defined with silence after a short track. Silent segments would all match.
         return np.pad(crop, missing) if self.pads else np.pad(crop, missing, "wrap")

@@ -3,35 +3,50 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from sqlalchemy import delete, update
+from sqlalchemy import delete, select, update
 
 from indexer.check import check
-from indexer.storage.tables import Embedding, Spectrum, State
-from tests.support.music import COVERED, matches
+from indexer.storage.tables.features import Feature
+from indexer.storage.tables.state import State
+from tests.support.music import COVERED, bundled, matches, music_index
 from tests.support.service import samesong
 
+CQT, FRAMES, VECTORS = bundled().music.kinds
+ONE, ALL = "1 tracks had damaged features, or none", "6 tracks had damaged features, or none"
+
+
+def damage(kind, **values):
+    return update(Feature).filter_by(track_id=COVERED, kind=kind).values(**values)
+
+
+def of_track_one(column):
+    return select(column).filter_by(track_id=1, kind=VECTORS).correlate(None).scalar_subquery()
+
+
 FAULTS = {
-    "counted as 9": update(State).values(track_count=9),
-    "1 tracks had damaged embeddings, or none": delete(Embedding).filter_by(track_id=COVERED),
-    "1 tracks had damaged embeddings": update(Embedding)
-    .filter_by(track_id=COVERED)
-    .values(outline=b"abc"),
-    "6 tracks had damaged embeddings": update(Embedding).values(vectors=b"\xff" * 512),
-    "track 3 had damaged features, or none": delete(Spectrum).filter_by(track_id=COVERED),
-    "track 3 had damaged features": update(Spectrum)
-    .filter_by(track_id=COVERED)
-    .values(columns=b"abc"),
+    "count": (update(State).values(track_count=9), "6 tracks were counted as 9"),
+    "no vectors": (delete(Feature).filter_by(track_id=COVERED, kind=VECTORS), ONE),
+    "cut frames": (damage(FRAMES, data=b"abc"), ONE),
+    "zeroed vectors": (damage(VECTORS, data=bytes(512)), ONE),
+    "another track's vectors": (
+        damage(VECTORS, data=of_track_one(Feature.data), checksum=of_track_one(Feature.checksum)),
+        ONE,
+    ),
+    "all vectors": (update(Feature).filter_by(kind=VECTORS).values(data=b"\xff" * 512), ALL),
+    "no CQT": (delete(Feature).filter_by(track_id=COVERED, kind=CQT), ONE),
+    "cut CQT": (damage(CQT, data=b"abc"), ONE),
 }
 
 
-@pytest.mark.parametrize("finding", FAULTS)
-def test_what_can_be_rebuilt_is_repaired(catalogue, cover, finding):
+@pytest.mark.parametrize("fault", FAULTS)
+def test_what_can_be_rebuilt_is_repaired(catalogue, cover, fault):
+    statement, finding = FAULTS[fault]
     with catalogue.database.writing() as session:
-        session.execute(FAULTS[finding])
+        session.execute(statement)
 
     (found,) = check(catalogue)
 
-    assert (finding in found.text, found.repaired) == (True, True)
+    assert (found.text, found.repaired) == (finding, True)
     assert list(check(catalogue)) == []
     assert matches(catalogue, cover) == [COVERED]
 
@@ -39,16 +54,16 @@ def test_what_can_be_rebuilt_is_repaired(catalogue, cover, finding):
 def test_the_command_says_what_it_could_not_repair(catalogue, settings, music):
     assert samesong("check").stdout == "the catalogue is sound\n"
     with catalogue.database.writing() as session:
-        session.execute(delete(Spectrum).filter_by(track_id=2))
+        session.execute(delete(Feature).filter_by(track_id=2, kind=CQT))
     (music / "tune 2.wav").unlink()
-    settings.index_path(1).unlink()
-    leftover = settings.index_path(2).with_suffix(".partial")
+    music_index(catalogue).file.path.unlink()
+    leftover = settings.index_dir / "old.partial"
     leftover.touch()
     os.utime(leftover, (0, 0))
 
     assert samesong("check", status=1).stdout.splitlines() == [
         "not repaired: track 2 had damaged features, or none, and its file is gone",
-        "repaired: the index file was missing, damaged or stale",
+        "repaired: the music index was missing, damaged or stale",
         "repaired: 1 temporary files were left over",
     ]
 

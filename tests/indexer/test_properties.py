@@ -16,14 +16,14 @@ from indexer.catalogue import Catalogue
 from indexer.check import check
 from indexer.ingest.manifest import read_manifest
 from indexer.ingest.store import arrival, store
+from indexer.ingest.uploads import remove_track
 from indexer.models.datasets import read_dataset
-from indexer.playback import remove_track
 from indexer.search.queries import identify
 from indexer.storage.metadata import clean_text
 from indexer.storage.settings import Settings
 from model.errors import SamesongError
 from tests.support.databases import fresh_database_url
-from tests.support.music import all_tracks, as_audio, seconds, tune
+from tests.support.music import all_tracks, as_audio, seconds, tend, tune
 
 texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=12)
 scraps = st.sampled_from(
@@ -117,13 +117,13 @@ def test_any_sequence_of_changes_agrees_with_a_dictionary(sequence):
                 catalogue.close()
                 catalogue = Catalogue(place)
             elif action == "tend":
-                catalogue.indexes.tend(catalogue.models.active())
+                tend(catalogue)
             else:
                 found = identify(catalogue, audio(number), 10, None).candidates
                 assert {candidate.track.id for candidate in found} == set(ids.values())
                 copies = [c.track.id for c in found if c.verdict.relation == "same_recording"]
                 assert copies == ([ids[number]] if number in ids else [])
         with closing(catalogue):
-            catalogue.indexes.tend(catalogue.models.active())
+            tend(catalogue)
             assert set(all_tracks(catalogue)) == set(ids.values())
             assert list(check(catalogue)) == []

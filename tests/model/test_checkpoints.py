@@ -13,8 +13,9 @@ from model import checkpoints, released
 from model.checkpoints import CheckpointError
 from model.errors import SamesongError
 from model.networks.vinet import VINet
+from model.signals.music.cqt import pooled_cqt
 from tests.support.models import authors_checkpoint
-from tests.support.music import decoded
+from tests.support.music import as_audio, samples_of, tune
 
 
 def test_the_bundled_weights_are_small():
@@ -26,21 +27,20 @@ def test_the_full_width_vinet_has_the_published_size():
 
 
 def test_settings_travel_with_the_weights(recogniser):
-    model = recogniser.with_embedder(VINet(2, 64, context_hops=8000))
-    model.trained_works = frozenset({"a", "b"})
-    cqt = np.random.default_rng(0).random((500, 84), np.float32)
+    model = recogniser.with_embedder(VINet(2, 64, context_hops=8000), {"a", "b"})
+    features = as_audio(tune(1).samples).features
 
     loaded = checkpoints.load(checkpoints.dump(model))
 
-    assert loaded.embedder.context_columns == 1600
+    assert loaded.music.analyser.embedder.context_columns == 1600
     assert (loaded.calibration, loaded.trained_works) == (model.calibration, {"a", "b"})
-    assert np.array_equal(loaded.analyse([cqt])[0].embeddings, model.analyse([cqt])[0].embeddings)
+    assert loaded.completed(features) == model.completed(features)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'format\\": 2', b'format\\": 3', "newer release"),
+        (b'format\\": 3', b'format\\": 4', "newer release"),
         (b'bins\\": 84', b'bins\\": 96', "other features"),
         (b"samesong", b"somesong", "not a samesong model"),
     ],
@@ -71,17 +71,16 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mirex_layout.pth", "ismir_layout.pth"])
-@pytest.mark.parametrize("bfloat16", [False, True])
-def test_embeddings_equal_the_authors(shared, monkeypatch, name, bfloat16):
-    monkeypatch.setattr("model.runtime.device.has_bfloat16", lambda: bfloat16)
+def test_embeddings_equal_the_authors(shared, name):
     folder = shared / "vinet-reference"
     expected = np.load(folder / "expected.npz")
     model = checkpoints.load(released.convert((folder / name).read_bytes()))
     for file, embedding in zip(expected["files"], expected["embeddings"], strict=True):
-        audio = decoded(shared / "covers80-dev" / file)
-        (exact,), (stored,) = model.embed([audio.cqt]), model.analyse([audio.stored_cqt()])
+        samples, music = samples_of((shared / "covers80-dev" / file).read_bytes()), model.music
+        (exact,) = music.analyser.embed([pooled_cqt(samples)])
+        stored = music.entries(model.completed(as_audio(samples).features)[music.kinds[-1]])
         assert exact[0] @ embedding > 0.999
-        assert stored.embeddings[0] @ embedding > 0.99
+        assert stored[0] @ embedding > 0.99
 
 
 @pytest.fixture

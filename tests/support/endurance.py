@@ -22,12 +22,12 @@ from sqlalchemy import select
 from indexer.catalogue import Catalogue
 from indexer.check import check
 from indexer.jobs.queue import Jobs
-from indexer.models.activation import count_missing
 from indexer.storage.settings import Settings
-from indexer.storage.tables import Label, Track
+from indexer.storage.tables.tracks import Track
+from indexer.storage.tables.works import Label
 from model import checkpoints
 from model.synthetic.tunes import write_wav
-from tests.support.music import candidates, seconds, tune
+from tests.support.music import candidates, lacking, seconds, tune
 from tests.support.service import ADMIN, ADMIN_TOKEN, post_file, samesong, server, started, wait_for
 
 QUIET = {"stderr": subprocess.DEVNULL}
@@ -50,9 +50,7 @@ class Ordeal:
         return write_wav(self.folder / folder / f"{self.files}.wav", seconds(samples, 0, 20))
 
     def next_model(self):
-        return max(
-            "abc", key=lambda n: count_missing(self.catalogue, self.catalogue.models.describe(n).id)
-        )
+        return max("abc", key=lambda n: lacking(self.catalogue, n))
 
     def kill_indexer(self):
         before = len(all_names(self.catalogue))
@@ -78,14 +76,14 @@ class Ordeal:
     def kill_worker(self):
         """During a model switch, which the next worker then finishes."""
         model = self.catalogue.models.describe(self.next_model())
-        missing = count_missing(self.catalogue, model.id)
+        missing = lacking(self.catalogue, model.name)
         with closing(Jobs(self.catalogue.settings)) as jobs:
             job = jobs.submit("activate", {"model": model.name})
             with started("worker", **QUIET):
-                wait_for(lambda: count_missing(self.catalogue, model.id) < missing, 0.01)
+                wait_for(lambda: lacking(self.catalogue, model.name) < missing, 0.01)
                 time.sleep(self.random.uniform(0, 0.005 * missing))
             self.tally["switches that were cut short"] += jobs.get(job.id).status == "running"
-            assert count_missing(self.catalogue, self.catalogue.models.active().id) == 0
+            assert lacking(self.catalogue) == 0
             with started("worker", **QUIET):
                 wait_for(lambda: jobs.get(job.id).status not in ("queued", "running"))
             assert jobs.get(job.id).status == "succeeded"

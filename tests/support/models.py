@@ -9,14 +9,14 @@ import torch
 from model.networks.vinet import VINet
 from model.released import convert
 from model.signals.music.cqt import pooled_cqt
-from model.signals.music.stored_cqt import pack
+from model.signals.music.stored_cqt import CQT, pack
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import play_tune, write_wav
 
 
-def authors_checkpoint(layout):
+def authors_checkpoint(layout, seed=0):
     """A narrow network, and a file of it with the authors' key names."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     network = VINet(2)
     last = {"front_end": "proj.lin", "features": "proj.0"}[layout]
     weights = {
@@ -28,8 +28,8 @@ def authors_checkpoint(layout):
     return network, file.getvalue()
 
 
-def random_vinet():
-    return convert(authors_checkpoint("front_end")[1])
+def random_vinet(seed=0):
+    return convert(authors_checkpoint("front_end", seed)[1])
 
 
 @cache
@@ -42,7 +42,10 @@ def version_samples(work, take, beats=64):
 def examples(works, takes, beats=64):
     for work in range(works):
         for take in range(takes):
-            yield f"work {work}", pack(pooled_cqt(version_samples(work, take, beats)))
+            yield (
+                f"work {work}",
+                {CQT: pack(pooled_cqt(version_samples(work, take, beats))).tobytes()},
+            )
 
 
 def write_works(folder, works, takes=2):

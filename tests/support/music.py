@@ -1,7 +1,7 @@
 """Generated music, in memory and in files."""
 
 import io
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import av
@@ -11,10 +11,15 @@ import soxr
 from indexer.ingest.discovery import discover
 from indexer.ingest.run import from_file, ingest
 from indexer.search.queries import identify
+from indexer.storage.features import count_lacking
 from indexer.storage.tracks import list_tracks
 from model.audio.decoding import Audio, decode
 from model.audio.stream import open_sound
+from model.checkpoints import load_bundled
 from model.errors import AudioError
+from model.features import extract
+from model.signals.music.cqt import CqtExtractor
+from model.signals.music.stored_cqt import CQT, unpack
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import play_tune, write_wav
 from model.units import SAMPLE_RATE
@@ -35,15 +40,26 @@ def tune_file(path, number, reading=AS_WRITTEN, take=0):
     return write_wav(path, tune(number, reading, take).samples)
 
 
-def as_audio(samples):
-    return Audio.of(samples)
+bundled = cache(load_bundled)
 
 
-def decoded(source, max_seconds=3600):
+def as_audio(samples, recogniser=None):
+    return Audio.of(samples, (recogniser or bundled()).extractors(query=True))
+
+
+def cqt_of(audio):
+    return unpack(audio.features[CQT])
+
+
+def streamed_cqt(pieces):
+    exact = extract(pieces, {"cqt": partial(CqtExtractor, np.asarray)})["cqt"]
+    return np.frombuffer(exact, np.float32).reshape(-1, 84)
+
+
+def decoded(source, max_seconds=3600, extractors=None):
     """A path or bytes, decoded in this process."""
-    return decode(
-        io.BytesIO(source.read_bytes() if isinstance(source, Path) else source), max_seconds
-    )
+    file = io.BytesIO(source.read_bytes() if isinstance(source, Path) else source)
+    return decode(file, max_seconds, extractors or bundled().extractors(query=True))
 
 
 def samples_of(content):
@@ -62,12 +78,25 @@ def index_folder(catalogue, folder, works_from_folders=False, in_process=True):
 
 
 def _read_here(catalogue, places, labels):
+    extractors = catalogue.models.active().recogniser.extractors(query=False)
     for place in places:
         try:
-            audio = decoded(place.path)
+            audio = decoded(place.path, extractors=extractors)
         except AudioError as error:
             audio = error
         yield from_file(place, labels[place.path], audio)
+
+
+def tend(catalogue):
+    catalogue.indexes.tend(catalogue.models.active().recogniser.signals)
+
+
+def music_index(catalogue):
+    return catalogue.indexes.vectors(catalogue.models.active().recogniser.music)
+
+
+def lacking(catalogue, name=None):
+    return count_lacking(catalogue.database, catalogue.models.named(name).recogniser.kinds)
 
 
 def all_tracks(catalogue):
@@ -76,7 +105,11 @@ def all_tracks(catalogue):
 
 
 def candidates(catalogue, source, limit=10, rerank=None):
-    audio = as_audio(source) if isinstance(source, np.ndarray) else decoded(source)
+    extractors = catalogue.models.active().recogniser.extractors(query=True)
+    if isinstance(source, np.ndarray):
+        audio = Audio.of(source, extractors)
+    else:
+        audio = decoded(source, extractors=extractors)
     return identify(catalogue, audio, limit, rerank).candidates
 
 

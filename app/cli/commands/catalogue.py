@@ -7,6 +7,8 @@ import typer
 
 from indexer.terminal import showing_progress
 
+OUTCOMES = {True: "repaired", False: "not repaired", None: "note"}
+
 
 def groups(
     out: Annotated[
@@ -47,8 +49,8 @@ def check() -> None:
     sound = True
     with showing_progress() as report:
         for finding in find_faults(Catalogue(settings), report):
-            print(f"{'repaired' if finding.repaired else 'not repaired'}: {finding.text}")
-            sound &= finding.repaired
+            print(f"{OUTCOMES[finding.repaired]}: {finding.text}")
+            sound &= finding.repaired is not False
     if not sound:
         raise typer.Exit(1)
     print("the catalogue is sound")

@@ -30,8 +30,8 @@ def demo(
     """Generate a small catalogue, identify a cover, and open the page. Yours is not touched."""
     from pydantic import SecretStr
 
-    from app import schemas
     from app.cli import display
+    from app.schemas.search import Identification
     from indexer.catalogue import Catalogue
     from indexer.ingest.run import ingest
     from indexer.search import queries
@@ -51,11 +51,9 @@ def demo(
             f"Another band now covers Tune {COVERED}, {KEY_SHIFT} semitones higher"
             f" and at {TEMPO_RATIO} times the tempo.\n"
         )
-        cover = catalogue.decoders.decode(
-            examples["cover.wav"], catalogue.settings.max_duration_seconds
-        )
+        cover = catalogue.decode(examples["cover.wav"])
         answer = queries.identify(catalogue, cover, DEFAULT_LIMIT, None)
-        display.show_identification("cover.wav", schemas.Identification.of(answer))
+        display.show_identification("cover.wav", Identification.of(answer))
         print("For your own music: samesong index FOLDER, then samesong serve")
         if serve:
             from app.http.server import address, listen, run_server

@@ -4,40 +4,32 @@ import json
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from app.cli.options import AsJson, DatasetFiles, DatasetPath, ModelName, Rerank
+from app.cli.options import AsJson, DatasetFiles, DatasetPath, Distractors, ModelName, Rerank
 from indexer.terminal import showing_progress
 
 
 def evaluate(
     dataset: DatasetPath,
-    distractors: Annotated[
-        list[Path] | None, typer.Option(help="A folder of unrelated music to search among as well.")
-    ] = None,
+    distractors: Distractors = None,
     files: DatasetFiles = None,
     model: ModelName = None,
     rerank: Rerank = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how well each track of a labelled dataset finds its versions among the others."""
-    from app.cli.reading import read_features
+    from app.cli.reading import read_collection, read_with_distractors
     from indexer.catalogue import open_model
-    from indexer.ingest.discovery import discover
-    from indexer.models.datasets import read_dataset
     from indexer.storage.settings import read_settings
-    from model.evaluation import ranking as evaluation
+    from model.evaluation import ranking
 
     settings = read_settings()
-    tracks = read_dataset(dataset, files)
-    for path in discover(distractors or []).labels:
-        tracks.works.setdefault(path, None)
+    tracks = read_with_distractors(dataset, files, distractors)
     name, recogniser = open_model(settings, model)
     with tempfile.TemporaryDirectory() as folder, showing_progress() as report:
-        features = read_features(tracks, Path(folder), settings, report)
-        metrics = evaluation.evaluate(recogniser, features, rerank, report)
+        limit, extractors = settings.max_duration_seconds, recogniser.extractors(query=False)
+        collection = read_collection(tracks, Path(folder), limit, extractors, report)
+        metrics = ranking.evaluate(recogniser, collection, rerank, report)
     if as_json:
         print(json.dumps({"model": name, **asdict(metrics)}))
         return

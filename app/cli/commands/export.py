@@ -1,5 +1,6 @@
 """`samesong embed` and `samesong mirex`: results as files, for other tools."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +26,9 @@ def embed(
     from indexer.ingest.discovery import discover
     from indexer.storage.settings import read_settings
     from model.arrays import unit_rows
-    from model.audio.decoders import decode_all
+    from model.audio.decoders import Decoders
+    from model.signals.music.cqt import CqtExtractor
+    from model.units import BINS
 
     settings = read_settings()
     files = list(discover(paths).labels)
@@ -34,12 +37,14 @@ def embed(
     out.mkdir(parents=True, exist_ok=True)
     written = 0
     with showing_progress() as report:
-        results = zip(files, decode_all(files, settings.max_duration_seconds), strict=True)
-        for done, (file, audio) in enumerate(results, 1):
+        exact = {"cqt": partial(CqtExtractor, np.asarray)}  # not rounded as for storage
+        results = Decoders().decode_all(files, settings.max_duration_seconds, exact)
+        for done, (file, audio) in enumerate(zip(files, results, strict=True), 1):
             if isinstance(audio, AudioError):
                 tell(f"failed: {file}: {audio}")
             else:
-                (embeddings,) = recogniser.embed([audio.cqt])
+                cqt = np.frombuffer(audio.features["cqt"], np.float32).reshape(-1, BINS)
+                (embeddings,) = recogniser.music.analyser.embed([cqt.copy()])
                 np.save(out / f"{file.stem}.npy", unit_rows(embeddings))
                 written += 1
             report(Progress("embedding", done, len(files)))
@@ -57,7 +62,7 @@ def mirex(
     rerank: Rerank = None,
 ) -> None:
     """Write the distance matrix of the MIREX cover song identification task."""
-    from app.cli.reading import read_features
+    from app.cli.reading import read_collection
     from indexer.catalogue import open_model
     from indexer.search import mirex as task
     from indexer.storage.settings import read_settings
@@ -67,8 +72,9 @@ def mirex(
     name, recogniser = open_model(settings, model)
     dataset = lists.dataset()
     with showing_progress() as report:
-        features = read_features(dataset, workdir, settings, report)
-        task.write_matrix(output, f"samesong {name}", lists, features, recogniser, rerank, report)
+        limit, extractors = settings.max_duration_seconds, recogniser.extractors(query=False)
+        tracks = read_collection(dataset, workdir, limit, extractors, report)
+        task.write_matrix(output, f"samesong {name}", lists, tracks, recogniser, rerank, report)
 
 
 def _check_stems(files: list[Path]) -> None:

@@ -17,11 +17,11 @@ cli = make_cli("List, add and switch the catalogue's models.")
 @cli.command("list")
 def list_models(as_json: AsJson = False) -> None:
     """Show the models. A star marks the active one."""
-    from app import schemas
+    from app.schemas.admin import ModelList, ModelSummary
 
-    models = [schemas.ModelSummary.of(*row) for row in _catalogue().models.all()]
+    models = [ModelSummary.of(*row) for row in _catalogue().models.all()]
     if as_json:
-        print(schemas.ModelList(items=models).model_dump_json())
+        print(ModelList(items=models).model_dump_json())
         return
     for model in models:
         star = "*" if model.active else " "
@@ -52,12 +52,14 @@ def pull(
 
 @cli.command()
 def activate(name: str) -> None:
-    """Embed the catalogue with a model, then switch to it. A running server follows."""
+    """Compute a model's features of all tracks, then switch to it. A running server follows."""
     from indexer.models import activation
 
     with showing_progress() as report:
-        activation.activate(_catalogue(), name, report)
+        lacking = activation.activate(_catalogue(), name, report)
     print(f"{name} is active")
+    if lacking:
+        print(f"{lacking} tracks match by their music alone, since their files are gone")
 
 
 def _catalogue() -> "Catalogue":
@@ -68,7 +70,9 @@ def _catalogue() -> "Catalogue":
 
 
 def _add(name: str, checkpoint: bytes) -> None:
+    from migrations.model_files import upgrade
     from model.released import convert
 
-    model = _catalogue().models.add(name, convert(checkpoint))
+    is_ours = checkpoint[8:9] == b"{"  # where a safetensors file's header begins
+    model = _catalogue().models.add(name, upgrade(checkpoint) if is_ours else convert(checkpoint))
     print(f"added {model.name}; to use it: samesong models activate {model.name}")

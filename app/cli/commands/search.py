@@ -1,6 +1,6 @@
 """`samesong identify`, `compare` and `scan`."""
 
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +15,7 @@ from model.runtime.progress import Progress
 
 if TYPE_CHECKING:
     from model.audio.decoding import Audio
+    from model.features import Extractors
 
 
 def identify(
@@ -29,18 +30,20 @@ def identify(
     rerank: Rerank = None,
 ) -> None:
     """Find the versions of each file's song in the catalogue."""
-    from app import schemas
     from app.cli import printers
+    from app.schemas.search import Identification
     from indexer.catalogue import Catalogue
     from indexer.search import queries
     from indexer.storage.settings import read_settings
-    from model.audio.decoders import decode_all
     from model.runtime.device import use_threads
 
     form, files = _form(json=as_json, csv=as_csv), _files(paths)
     use_threads(1)  # the decoders have the other cores
     catalogue, printer, failed = Catalogue(read_settings()), printers.PRINTERS[form](), False
-    results = decode_all(files, catalogue.settings.max_duration_seconds)
+    extractors = catalogue.models.active().recogniser.extractors(query=True)
+    results = catalogue.decoders.decode_all(
+        files, catalogue.settings.max_duration_seconds, extractors
+    )
     with showing_progress() as report:
         for done, (file, audio) in enumerate(zip(files, results, strict=True), 1):
             if isinstance(audio, AudioError):
@@ -50,7 +53,7 @@ def identify(
             else:
                 _warn(file, audio)
                 answer = queries.identify(catalogue, audio, limit, rerank)
-                printer.answer(file, schemas.Identification.of(answer))
+                printer.answer(file, Identification.of(answer))
             report(Progress("identifying", done, len(files)))
     if failed:
         raise typer.Exit(1)
@@ -65,20 +68,21 @@ def compare(
     ] = None,
 ) -> None:
     """Say whether two files hold the same song. Key and tempo are those of A against B."""
-    from app import schemas
     from app.cli import display
+    from app.schemas.search import PairVerdict
     from indexer.catalogue import open_model
     from indexer.search import comparison
     from indexer.storage.settings import read_settings
 
     settings = read_settings()
-    query, track = _decode([a, b], settings.max_duration_seconds)
-    result = comparison.compare(*open_model(settings, None), query, track)
+    name, recogniser = open_model(settings, None)
+    query, track = _decode([a, b], settings.max_duration_seconds, recogniser.extractors(query=True))
+    result = comparison.compare(name, recogniser, query, track)
     if plot:
         from app.cli.plot import plot_alignment
 
         plot_alignment(plot, result, a.name, b.name)
-    answer = schemas.PairVerdict.of(result)
+    answer = PairVerdict.of(result)
     if as_json:
         print(answer.model_dump_json())
     else:
@@ -93,21 +97,22 @@ def scan(
 ) -> None:
     """List the catalogue's works that are played in a concert, a medley or a broadcast."""
     from indexer.storage.settings import read_settings
-    from model.signals.music.stored_cqt import pack
 
     form, settings = _form(json=as_json, csv=as_csv, cue=as_cue), read_settings()
-    with showing_progress() as report, ThreadPoolExecutor(1) as pool:
+    with showing_progress() as report:
         report(Progress("decoding", 0, 1))
-        decoding = pool.submit(_decode, [file], settings.max_scan_seconds)  # while torch loads
-        from app import exports, schemas
+        from app import exports
         from app.cli import display
+        from app.schemas.scans import Timeline
         from indexer.catalogue import Catalogue
         from indexer.scans import scan as scanning
 
-        catalogue, (audio,) = Catalogue(settings), decoding.result()
+        catalogue = Catalogue(settings)
+        extractors = catalogue.models.active().recogniser.extractors(query=True)
+        (audio,) = _decode([file], settings.max_scan_seconds, extractors)
         report(Progress("decoding", 1, 1))
-        found = scanning.scan(catalogue, pack(audio.cqt), report)
-    answer = schemas.Timeline.of(replace(found, warnings=audio.warnings))
+        found = scanning.scan(catalogue, audio.features, report)
+    answer = Timeline.of(replace(found, warnings=audio.warnings))
     if form == "json":
         print(answer.model_dump_json())
     elif form == "csv":
@@ -140,11 +145,13 @@ def _files(paths: list[Path]) -> list[Path]:
     return files
 
 
-def _decode(files: list[Path], max_seconds: float) -> list["Audio"]:
-    from model.audio.decoders import decode_all
+def _decode(files: list[Path], max_seconds: float, extractors: "Extractors") -> list["Audio"]:
+    from model.audio.decoders import Decoders
 
     decoded = []
-    for file, audio in zip(files, list(decode_all(files, max_seconds)), strict=True):
+    with closing(Decoders()) as decoders:
+        results = list(decoders.decode_all(files, max_seconds, extractors))
+    for file, audio in zip(files, results, strict=True):
         if isinstance(audio, AudioError):
             with naming(file):
                 raise audio

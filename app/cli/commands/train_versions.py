@@ -6,17 +6,19 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.cli.reading import read_features
+from app.cli.reading import read_collection
 from indexer.catalogue import Catalogue, open_model
 from indexer.models.datasets import catalogue_examples, labelled_works, read_dataset
 from indexer.models.requests import Retraining
 from indexer.storage.settings import Settings, read_settings
 from indexer.terminal import showing_progress
 from model.errors import SamesongError
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 from model.evaluation.ranking import evaluate
+from model.recogniser import Recogniser
 from model.runtime.device import choose_device
 from model.runtime.progress import Report
+from model.signals.music.stored_cqt import CQT
 from model.training.loop import process_group, rank, wait_for_peers
 from model.training.runs import claim_folder, write_model
 from model.training.split import split_works, tracks_of
@@ -34,14 +36,14 @@ def train_versions(
             claim_folder(
                 out, asdict(recipe) | {"dataset": dataset and dataset.resolve(), "model": name}
             )
-            if not Features.exist(out):
-                _write_features(settings, dataset, files, out, base.trained_works, report)
+            if not Collection.exists(out):
+                _write_features(settings, dataset, files, out, base, report)
         wait_for_peers()
-        features = Features.open(out)
-        split = split_works(features.work_names, base.trained_works)
-        trained, epochs = train(base.to(device), recipe, features, split, out, report)
+        collection = Collection.open(out)
+        split = split_works(collection.work_names, base.trained_works)
+        trained, epochs = train(base.to(device), recipe, collection, split, out, report)
         if rank() == 0:
-            test = tracks_of(features, split.test)
+            test = tracks_of(collection, split.test)
             before, after = (evaluate(m, test, 0, report).map for m in (base, trained))
             for epoch in epochs:
                 print(f"epoch {epoch.epoch}: loss {epoch.loss:.4f}, validation MAP {epoch.map:.3f}")
@@ -64,15 +66,16 @@ def _write_features(
     dataset: Path | None,
     files: Path | None,
     out: Path,
-    seen: frozenset[str],
+    base: Recogniser,
     report: Report,
 ) -> None:
     if dataset:
         tracks = read_dataset(dataset, files)
         split_works(tracks.works.values())
-        read_features(tracks, out, settings, report)
+        extractors = base.music.extractors(query=False)
+        read_collection(tracks, out, settings.max_duration_seconds, extractors, report)
     else:
         database = Catalogue(settings).database
-        works = labelled_works(database, seen)
+        works = labelled_works(database, base.trained_works)
         split_works(works.values())
-        Features.write(out, catalogue_examples(database, works, report))
+        Collection.write(out, catalogue_examples(database, works, [CQT], report))

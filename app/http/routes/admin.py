@@ -4,13 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from app import schemas
 from app.http.dependencies import ADMIN, GuardedRoute, JobQueue, OpenCatalogue
+from app.schemas.admin import Job, JobList, ModelList, ModelSummary
 from indexer.jobs.queue import Kind
-from indexer.models.activation import activate, count_missing
+from indexer.models.activation import activate
 from indexer.models.requests import Retraining
 from indexer.models.retraining import check_request
 from indexer.scans.pending import discard_pending
+from indexer.storage.features import count_lacking
 
 router = APIRouter(prefix="/admin", tags=["admin"], dependencies=[ADMIN], route_class=GuardedRoute)
 
@@ -19,13 +20,11 @@ MOST_TRACKS_IN_REQUEST = 16
 
 
 @router.post("/retrain", status_code=202)
-def retrain(
-    catalogue: OpenCatalogue, jobs: JobQueue, request: Retraining | None = None
-) -> schemas.Job:
+def retrain(catalogue: OpenCatalogue, jobs: JobQueue, request: Retraining | None = None) -> Job:
     """Train a new model. It goes live only if it is no worse on works that it has not seen."""
     request = request or Retraining()
     check_request(catalogue, request)
-    return schemas.Job.model_validate(jobs.submit("retrain", request.model_dump(exclude_none=True)))
+    return Job.model_validate(jobs.submit("retrain", request.model_dump(exclude_none=True)))
 
 
 @router.get("/jobs")
@@ -33,41 +32,40 @@ def list_jobs(
     jobs: JobQueue,
     limit: Annotated[int, Query(ge=1, le=1000, description="Jobs to return.")] = 50,
     kind: Annotated[list[Kind] | None, Query(description="Only jobs of these kinds.")] = None,
-) -> schemas.JobList:
+) -> JobList:
     """The newest jobs first."""
-    return schemas.JobList.model_validate({"items": jobs.latest(limit, kind)})
+    return JobList.model_validate({"items": jobs.latest(limit, kind)})
 
 
 @router.get("/jobs/{job_id}")
-def get_job(jobs: JobQueue, job_id: str) -> schemas.Job:
+def get_job(jobs: JobQueue, job_id: str) -> Job:
     """A job's status, progress and result."""
-    return schemas.Job.model_validate(jobs.get(job_id))
+    return Job.model_validate(jobs.get(job_id))
 
 
 @router.delete("/jobs/{job_id}")
-def cancel_job(catalogue: OpenCatalogue, jobs: JobQueue, job_id: str) -> schemas.Job:
+def cancel_job(catalogue: OpenCatalogue, jobs: JobQueue, job_id: str) -> Job:
     """Cancel a job that is queued or running."""
     job = jobs.cancel(job_id)
     discard_pending(catalogue, job.id)
-    return schemas.Job.model_validate(job)
+    return Job.model_validate(job)
 
 
 @router.get("/models")
-def list_models(catalogue: OpenCatalogue) -> schemas.ModelList:
+def list_models(catalogue: OpenCatalogue) -> ModelList:
     """The catalogue's models, and which is active."""
-    return schemas.ModelList(
-        items=[schemas.ModelSummary.of(*row) for row in catalogue.models.all()]
-    )
+    return ModelList(items=[ModelSummary.of(*row) for row in catalogue.models.all()])
 
 
-@router.post("/models/{name}/activate", responses={202: {"model": schemas.Job}})
+@router.post("/models/{name}/activate", responses={202: {"model": Job}})
 def activate_model(
     catalogue: OpenCatalogue, jobs: JobQueue, name: str, response: Response
-) -> schemas.ModelSummary | schemas.Job:
+) -> ModelSummary | Job:
     """Switch models, or roll back. If many tracks must be embedded first, the answer is a job."""
     model = catalogue.models.describe(name)
-    if count_missing(catalogue, model.id) > MOST_TRACKS_IN_REQUEST:
+    recogniser = catalogue.models.load(model.id).recogniser
+    if count_lacking(catalogue.database, recogniser.kinds) > MOST_TRACKS_IN_REQUEST:
         response.status_code = 202
-        return schemas.Job.model_validate(jobs.submit("activate", {"model": model.name}))
+        return Job.model_validate(jobs.submit("activate", {"model": model.name}))
     activate(catalogue, model.name)
-    return schemas.ModelSummary.of(model, active=True)
+    return ModelSummary.of(model, active=True)

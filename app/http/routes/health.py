@@ -2,21 +2,21 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from app import schemas
 from app.http.dependencies import READER, JobQueue, OpenCatalogue
+from app.schemas.admin import Health
 from indexer.storage.database import read_state
-from indexer.storage.tables import Model
+from indexer.storage.tables.features import Model
 
 router = APIRouter(tags=["health"])
 
 
 @router.get("/health")
-def health(catalogue: OpenCatalogue) -> schemas.Health:
+def health(catalogue: OpenCatalogue) -> Health:
     """Answers once the model and the index are loaded, and while the database can be read."""
     with catalogue.database.reading() as session:
         state = read_state(session)
         model = session.get_one(Model, state.active_model_id)
-        return schemas.Health(status="ok", model=model.name, tracks=state.track_count)
+        return Health(status="ok", model=model.name, tracks=state.track_count)
 
 
 @router.get("/metrics", response_class=PlainTextResponse, dependencies=[READER])

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app import schemas
 from app.http.dependencies import (
     HEAVY,
     READER,
@@ -15,6 +14,7 @@ from app.http.dependencies import (
     decode_upload,
 )
 from app.limits import DEFAULT_LIMIT, MOST_CANDIDATES, RERANK_HELP
+from app.schemas.search import Identification, PairVerdict
 from indexer.search import comparison, queries
 
 router = APIRouter(tags=["search"], dependencies=[READER, HEAVY], route_class=GuardedRoute)
@@ -30,10 +30,10 @@ def identify(
     limit: Limit = DEFAULT_LIMIT,
     rerank: Rerank = None,
     with_path: WithPath = False,
-) -> schemas.Identification:
+) -> Identification:
     """Find the versions of the song in an audio or video file."""
     audio = decode_upload(catalogue, file)
-    return schemas.Identification.of(queries.identify(catalogue, audio, limit, rerank), with_path)
+    return Identification.of(queries.identify(catalogue, audio, limit, rerank), with_path)
 
 
 @router.get("/tracks/{track_id}/versions")
@@ -43,20 +43,16 @@ def versions(
     limit: Limit = DEFAULT_LIMIT,
     rerank: Rerank = None,
     with_path: WithPath = False,
-) -> schemas.Identification:
+) -> Identification:
     """Find the other versions of a track in the catalogue."""
-    return schemas.Identification.of(
-        queries.versions(catalogue, track_id, limit, rerank), with_path
-    )
+    return Identification.of(queries.versions(catalogue, track_id, limit, rerank), with_path)
 
 
 @router.post("/compare")
 def compare(
     catalogue: OpenCatalogue, a: Media, b: Media, with_path: WithPath = False
-) -> schemas.PairVerdict:
+) -> PairVerdict:
     """Say whether two files hold the same song. Key and tempo are those of `a` against `b`."""
     model = catalogue.models.active()
     query, track = (decode_upload(catalogue, upload) for upload in (a, b))
-    return schemas.PairVerdict.of(
-        comparison.compare(model.name, model.recogniser, query, track), with_path
-    )
+    return PairVerdict.of(comparison.compare(model.name, model.recogniser, query, track), with_path)

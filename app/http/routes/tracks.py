@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
-from app import schemas
 from app.http.dependencies import (
     ADMIN,
     HEAVY,
@@ -15,7 +14,8 @@ from app.http.dependencies import (
     OpenCatalogue,
     decode_upload,
 )
-from indexer.playback import add_upload, remove_track
+from app.schemas.tracks import AddedTrack, Track, TrackPage
+from indexer.ingest.uploads import add_upload, remove_track
 from indexer.storage import tracks
 from indexer.storage.metadata import MAX_TEXT, Metadata
 
@@ -34,18 +34,18 @@ def list_tracks(
     q: Annotated[str, Query(max_length=MAX_TEXT, description="Words that must all occur.")] = "",
     limit: Annotated[int, Query(ge=1, le=1000, description="Tracks to return.")] = 100,
     offset: Offset = 0,
-) -> schemas.TrackPage:
+) -> TrackPage:
     """Page through the catalogue, or search its metadata. Case and accents are ignored."""
     with catalogue.database.reading() as session:
         items, total = tracks.list_tracks(session, q, limit, offset)
-    return schemas.TrackPage.model_validate({"items": items, "total": total})
+    return TrackPage.model_validate({"items": items, "total": total})
 
 
 @router.get("/{track_id}", dependencies=[READER])
-def get_track(catalogue: OpenCatalogue, track_id: int) -> schemas.Track:
+def get_track(catalogue: OpenCatalogue, track_id: int) -> Track:
     """One track."""
     with catalogue.database.reading() as session:
-        return schemas.Track.model_validate(tracks.get_track(session, track_id))
+        return Track.model_validate(tracks.get_track(session, track_id))
 
 
 @router.post("", status_code=201, dependencies=[ADMIN, HEAVY])
@@ -53,22 +53,22 @@ def add_track(
     catalogue: OpenCatalogue,
     upload: Annotated[Upload, Form(media_type="multipart/form-data")],
     response: Response,
-) -> schemas.AddedTrack:
+) -> AddedTrack:
     """Index an upload. If its audio is already there, the answer is 200 with that track."""
-    audio = decode_upload(catalogue, upload.file)
+    audio = decode_upload(catalogue, upload.file, query=False)
     labels = upload.model_dump(exclude={"file"}, exclude_none=True)
     track, outcome = add_upload(
         catalogue, upload.file.file, audio, upload.file.filename or "", labels
     )
     response.status_code = 201 if outcome == "added" else 200
-    return schemas.AddedTrack(**dict(schemas.Track.model_validate(track)), warnings=audio.warnings)
+    return AddedTrack(**dict(Track.model_validate(track)), warnings=audio.warnings)
 
 
 @router.patch("/{track_id}", dependencies=[ADMIN])
-def edit_track(catalogue: OpenCatalogue, track_id: int, changes: Metadata) -> schemas.Track:
+def edit_track(catalogue: OpenCatalogue, track_id: int, changes: Metadata) -> Track:
     """Set the fields that are given. Null clears one."""
     with catalogue.database.writing() as session:
-        return schemas.Track.model_validate(tracks.edit_track(session, track_id, changes))
+        return Track.model_validate(tracks.edit_track(session, track_id, changes))
 
 
 @router.delete("/{track_id}", status_code=204, dependencies=[ADMIN])

@@ -1,50 +1,29 @@
 """Find the passage that two recordings share, in any key and at any tempo."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.signals.passage import Path
+from model.runtime.kernels import kernel
+from model.signals.music.path import Path
+from model.signals.music.settings import AlignmentSettings, FrameSettings
 
-
-class Costs(NamedTuple):
-    threshold: float
-    skip: float
-
-
-# Directions in which a track varies more than this many times its average are damped.
-WHITENING = 5.0
-# Sound with less movement than this is not scaled up to look like music.
-LEAST_MOVEMENT = 0.45
-# Similarities have a spread of 1 between unrelated songs. A step gains what exceeds a threshold,
-# and pays a cost to leave the diagonal. Free wandering tells covers from other songs best; a
-# straighter path that gives up less soon finds the edges of the passage best.
-SCORING = Costs(threshold=1.4, skip=0.1)
-TRACING = Costs(threshold=0.8, skip=1.2)
-# A pair's spread is measured, but sound without music is not scaled up from below this.
-LEAST_SPREAD = 0.85
-# Query frames per step. Each hypothesis itself allows for half to twice its speed.
-PACES = (1.0, 0.72, 1.4)
-# The key is chosen on this many query frames. Trying the second best as well finds no more.
-KEY_PROBES = 96
 # Gains are whole twentieths. In 16 bits they add up five times as fast as floats, and a total
 # stops at a level that only a copy of the recording reaches.
 LEVELS, MOST_GAIN = 20, 1000
 
 
 @dataclass(frozen=True)
-class Fit:
-    """The best hypothesis for one pair."""
+class Hypothesis:
+    """The key and pace in which a pair aligns best."""
 
     total: float
     key: int
     pace: float
 
 
-def distinctive(frames: Floats, evening: float = 0.0) -> Floats:
+def whitened(frames: Floats, settings: FrameSettings, evening: float) -> Floats:
     """Keep what changes in frames (time, 12, depth), and damp what the song keeps repeating.
 
     Without this, any two songs that rock between the same two chords would match. With
@@ -54,61 +33,72 @@ def distinctive(frames: Floats, evening: float = 0.0) -> Floats:
     presence = np.linalg.norm(flat, axis=1)
     moving = flat - np.outer(presence, presence @ flat / (presence @ presence + 1e-9))
     variances, directions = np.linalg.eigh(moving.T @ moving)
-    damping = (1 + variances.clip(0) / (WHITENING * variances.mean() + 1e-9)) ** -0.5
+    damping = (1 + variances.clip(0) / (settings.whitening * variances.mean() + 1e-9)) ** -0.5
     damped = moving @ (directions * damping) @ directions.T
     damped /= (np.linalg.norm(damped, axis=1) / (presence + 1e-6) + 0.1)[:, None] ** evening
     # Scaled so that the product with an unrelated song has a spread near 1.
     spread = np.linalg.norm(damped.T @ damped) ** 0.5 / (presence @ presence + 1e-9) ** 0.5
     # The median, since even a steady tone moves when it starts and stops.
     movement = np.median(np.linalg.norm(moving, axis=1)[presence >= presence.max() / 2])
-    return (damped * min(1, movement / LEAST_MOVEMENT) ** 2 / (spread + 1e-6)).reshape(frames.shape)
+    scale = min(1, movement / settings.least_movement) ** 2 / (spread + 1e-6)
+    return (damped * scale).reshape(frames.shape)
 
 
 class Aligner:
-    """Aligns one query with any number of tracks. All frames come from `distinctive`."""
+    """Aligns one query with any number of tracks. All frames come from `whitened`."""
 
-    def __init__(self, query: Floats) -> None:
+    def __init__(self, query: Floats, settings: AlignmentSettings) -> None:
+        self.settings = settings
         self._keys = np.stack(
             [np.roll(query, -key, 1).reshape(len(query), -1) for key in range(12)]
         )
-        probes = np.unique(np.linspace(0, len(query) - 1, KEY_PROBES).astype(int))
+        probes = np.unique(np.linspace(0, len(query) - 1, settings.key_probes).astype(int))
         self._probes = self._keys[:, probes].reshape(12 * len(probes), -1)
         self._rows = {
-            pace: np.arange(0, len(query) - 0.5, pace).round().astype(int) for pace in PACES
+            pace: np.arange(0, len(query) - 0.5, pace).round().astype(int)
+            for pace in settings.paces
         }
 
-    def fit(self, track: Floats) -> Fit:
+    def best(self, track: Floats) -> Hypothesis:
         key = self._key(track)
-        gains = _gains(*self.similarity(key, track), SCORING.threshold)
+        gains = _gains(*self.similarity(key, track), self.settings.scoring_threshold)
         ring = np.zeros((3, len(track) + 2), np.int16)
-        fits = (
-            Fit(_accumulate(gains, rows, SCORING.skip, ring) * pace**0.5, key, pace)
+        hypotheses = (
+            Hypothesis(
+                _accumulate(gains, rows, self.settings.scoring_skip, ring) * pace**0.5, key, pace
+            )
             for pace, rows in self._rows.items()
         )
-        return max(fits, key=lambda fit: fit.total)
+        return max(hypotheses, key=lambda hypothesis: hypothesis.total)
 
-    def trace(self, track: Floats, fit: Fit, hints: Floats | None = None) -> Path:
-        """The shared passage, found anew at the key and pace of `fit`.
+    def trace(self, track: Floats, hypothesis: Hypothesis, hints: Floats | None = None) -> Path:
+        """The shared passage, found anew at the key and pace of the hypothesis.
 
         `hints` (query frames, track frames) is added to the similarities.
         """
-        similarity, scale = self.similarity(fit.key, track)
+        similarity, scale = self.similarity(hypothesis.key, track)
         if hints is not None:
             similarity *= scale
             similarity += hints
             scale = np.float32(1)
-        rows = self._rows[fit.pace]
+        rows = self._rows[hypothesis.pace]
         table = np.zeros((len(rows) + 2, len(track) + 2), np.int32)
-        _accumulate(_gains(similarity, scale, TRACING.threshold), rows, TRACING.skip, table)
+        _accumulate(
+            _gains(similarity, scale, self.settings.tracing_threshold),
+            rows,
+            self.settings.tracing_skip,
+            table,
+        )
         end = divmod(int(table.argmax()), table.shape[1])
-        steps, track_frames = _path_to(table, *end, TRACING.skip).T
-        return Path(rows[steps], track_frames, fit.key, (len(similarity), len(track)))
+        steps, track_frames = _path_to(table, *end, self.settings.tracing_skip).T
+        return Path(rows[steps], track_frames, hypothesis.key, (len(similarity), len(track)))
 
     def similarity(self, key: int, track: Floats) -> tuple[Floats, np.float32]:
         """The products of all frames, and the scale that gives them a spread of 1."""
         similarity = self._keys[key] @ track.reshape(len(track), -1).T
         sample = similarity[:: 1 + len(similarity) // 64].ravel()
-        return similarity, np.float32(1 / max(np.sqrt(sample @ sample / len(sample)), LEAST_SPREAD))
+        spread = max(np.sqrt(sample @ sample / len(sample)), self.settings.least_spread)
+        return similarity, np.float32(1 / spread)
 
     def _key(self, track: Floats) -> int:
         """The key in which the probes come closest to some frame of the track."""
@@ -116,7 +106,7 @@ class Aligner:
         return int(products.max(0).reshape(12, -1).sum(1).argmax())
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@kernel(fastmath=True, nogil=True)
 def _gains(similarity: Floats, scale: np.float32, threshold: float) -> Ints:
     gains = np.empty(similarity.size, np.int16)
     values, most = similarity.ravel(), np.float32(MOST_GAIN)
@@ -126,7 +116,7 @@ def _gains(similarity: Floats, scale: np.float32, threshold: float) -> Ints:
     return gains.reshape(similarity.shape)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _accumulate(gains: Ints, rows: Ints, skip: float, table: Ints) -> float:
     """Smith-Waterman with the steps (1,1), (2,1) and (1,2); returns the best total.
 
@@ -148,7 +138,7 @@ def _accumulate(gains: Ints, rows: Ints, skip: float, table: Ints) -> float:
     return best.max() / LEVELS
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _path_to(table: Ints, i: int, j: int, skip: float) -> Ints:
     """The cells (step, track frame) that lead to one of the table's, in order."""
     path = [(max(i, 2) - 2, max(j, 2) - 2)]

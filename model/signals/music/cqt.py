@@ -5,13 +5,16 @@ Every octave uses the same twelve filters, on a signal whose rate is halved from
 so the whole transform is a few matrix products.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
 
 from model.arrays import Floats, pitch_to_hz
+from model.signals.music.stored_cqt import pack
 from model.units import (
     BINS,
     BINS_PER_OCTAVE,
@@ -54,22 +57,32 @@ def pooled_cqt(samples: Floats) -> Floats:
     return total.transpose(1, 0, 2).reshape(columns, BINS) / HOPS_PER_COLUMN
 
 
-def streamed_cqt(pieces: Iterable[Floats]) -> Floats:
-    """The same for samples that come piece by piece, of which only a stretch is held."""
-    step = HOP_SAMPLES * HOPS_PER_COLUMN
-    parts = []
-    held: list[Floats] = []
-    size = context = 0  # `context` columns at the start of `held` have been given out already
-    for piece in pieces:
-        held.append(piece)
-        size += len(piece)
-        if size >= STRETCH_COLUMNS * step:
-            samples = np.concatenate(held)
-            end = size // step - REACH_COLUMNS
-            parts.append(pooled_cqt(samples)[context:end])
-            held, context = [samples[(end - REACH_COLUMNS) * step :]], REACH_COLUMNS
-            size = len(held[0])
-    return np.concatenate([*parts, pooled_cqt(np.concatenate(held))[context:]])
+class CqtExtractor:
+    """The same for samples that come piece by piece, of which only a stretch is held.
+
+    `form` turns the magnitudes into what is kept of them.
+    """
+
+    def __init__(self, form: Callable[[Floats], NDArray[Any]] = pack) -> None:
+        self.form = form
+        self.parts: list[bytes] = []
+        self.held: list[Floats] = [np.zeros(0, np.float32)]
+        self.size = 0
+        self.context = 0  # columns at the start of `held` that are among the parts already
+
+    def feed(self, samples: Floats) -> None:
+        step = HOP_SAMPLES * HOPS_PER_COLUMN
+        self.held.append(samples)
+        self.size += len(samples)
+        if self.size >= STRETCH_COLUMNS * step:
+            stretch, end = np.concatenate(self.held), self.size // step - REACH_COLUMNS
+            self.parts.append(self.form(pooled_cqt(stretch)[self.context : end]).tobytes())
+            self.held, self.context = [stretch[(end - REACH_COLUMNS) * step :]], REACH_COLUMNS
+            self.size = len(self.held[0])
+
+    def finish(self) -> bytes:
+        rest = self.form(pooled_cqt(np.concatenate(self.held))[self.context :])
+        return b"".join([*self.parts, rest.tobytes()])
 
 
 def _sliding(signal: Floats, lead: int, matrix: Floats, step: int, count: int) -> Floats:

@@ -3,65 +3,65 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from model.arrays import Floats, Ints
 from model.signals.music.alignment import Aligner
 
-FRAME_LEVELS = 40  # stored frames are whole multiples of 1/40
+LAYOUT = "music-frames-1"
+HEADER = struct.Struct("<fB")  # the background and the depth; then the harmony and the melody
+HARMONY_LEVELS = 40  # it is stored in whole multiples of 1/40
 MELODY_LEVELS = 127
-# Background and depth; then the frames and, if the depth has this flag, the melody.
-HEADER, HAS_MELODY = struct.Struct("<fB"), 0x80
-# Added to every total, so that one near zero cannot drag down the geometric mean.
-LEAST_TOTAL = 5.0
 
 
 @dataclass(frozen=True)
-class Outline:
-    frames: Floats  # (time, 12, depth) float32, from `distinctive`
+class Frames:
+    harmony: Floats  # (time, 12, depth) float32, from `whitened`
     # The typical alignment total against unrelated songs. A twelve-bar blues has a high one.
     background: float
     # Int8 (time, 12): how much more each pitch class is sung than is usual in this recording.
-    melody: Ints | None = None
+    melody: Ints
 
     @classmethod
     def measure(
-        cls, frames: Floats, sung: Floats | None, unrelated: Sequence[Aligner]
-    ) -> "Outline":
-        frames = from_levels(to_levels(frames))
-        totals = [aligner.fit(frames).total + LEAST_TOTAL for aligner in unrelated]
+        cls, harmony: Floats, sung: Floats, unrelated: Sequence[Aligner], least_total: float
+    ) -> Self:
+        harmony = from_levels(to_levels(harmony))
+        totals = [aligner.best(harmony).total + least_total for aligner in unrelated]
         background = float(np.exp(np.log(totals).mean(), dtype=np.float32))
-        if sung is None:
-            return cls(frames, background)
         unusual = sung - np.outer(sung.sum(1), sung.sum(0) / (sung.sum() + 1e-6))
-        return cls(frames, background, np.rint(unusual * MELODY_LEVELS).astype(np.int8))
+        return cls(harmony, background, np.rint(unusual * MELODY_LEVELS).astype(np.int8))
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Outline":
+    def unpack(cls, packed: bytes) -> Self:
         background, depth = HEADER.unpack_from(packed)
-        levels, melody = np.frombuffer(packed, np.int8, offset=HEADER.size), None
-        if depth & HAS_MELODY:
-            depth ^= HAS_MELODY
-            levels, melody = np.split(levels, [len(levels) // (depth + 1) * depth])
-            melody = melody.reshape(-1, 12)
-        return cls(from_levels(levels).reshape(-1, 12, depth), background, melody)
+        levels = np.frombuffer(packed, np.int8, offset=HEADER.size)
+        end = len(levels) // (depth + 1) * depth
+        harmony = from_levels(levels[:end]).reshape(-1, 12, depth)
+        return cls(harmony, background, levels[end:].reshape(-1, 12))
 
     def pack(self) -> bytes:
-        flag, melody = (0, b"") if self.melody is None else (HAS_MELODY, self.melody.tobytes())
-        header = HEADER.pack(self.background, self.frames.shape[2] | flag)
-        return header + to_levels(self.frames).tobytes() + melody
+        header = HEADER.pack(self.background, self.harmony.shape[2])
+        return header + to_levels(self.harmony).tobytes() + self.melody.tobytes()
+
+    def __len__(self) -> int:
+        return len(self.harmony)
+
+    def part(self, first: int, last: int) -> Self:
+        """A background grows with the root of the length."""
+        background = self.background * ((last - first) / len(self)) ** 0.5
+        return type(self)(self.harmony[first:last], background, self.melody[first:last])
 
     def melody_in(self, key: int) -> Floats:
-        """From -1 to 1, and that many semitones lower. All zero for a model that hears none."""
-        if self.melody is None:
-            return np.zeros((len(self.frames), 12), np.float32)
+        """From -1 to 1, and that many semitones lower."""
         return np.multiply(np.roll(self.melody, -key, 1), 1 / MELODY_LEVELS, dtype=np.float32)
 
 
-def to_levels(frames: Floats) -> Ints:
-    return np.rint(frames * FRAME_LEVELS).clip(-127, 127).astype(np.int8)
+def to_levels(harmony: Floats) -> Ints:
+    return np.rint(harmony * HARMONY_LEVELS).clip(-127, 127).astype(np.int8)
 
 
 def from_levels(levels: Ints) -> Floats:
-    return np.multiply(levels, 1 / FRAME_LEVELS, dtype=np.float32)
+    return np.multiply(levels, 1 / HARMONY_LEVELS, dtype=np.float32)

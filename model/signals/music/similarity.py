@@ -11,19 +11,19 @@ from model.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Recordings:
+class Embeddings:
     """The embeddings of several recordings, end to end."""
 
     vectors: Tensor  # (all segments, dimensions)
     counts: Tensor  # segments per recording
 
     @classmethod
-    def of(cls, embeddings: Sequence[Floats]) -> "Recordings":
+    def of(cls, embeddings: Sequence[Floats]) -> "Embeddings":
         vectors = torch.from_numpy(np.concatenate(embeddings)).float()
         return cls(vectors, torch.tensor([len(segments) for segments in embeddings]))
 
     @classmethod
-    def of_batch(cls, embeddings: Tensor) -> "Recordings":
+    def of_batch(cls, embeddings: Tensor) -> "Embeddings":
         """From a tensor of shape (recordings, segments, dimensions)."""
         counts = torch.full(embeddings.shape[:1], embeddings.shape[1], device=embeddings.device)
         return cls(embeddings.flatten(0, 1), counts)
@@ -35,7 +35,7 @@ class Recordings:
         return torch.segment_reduce(values.contiguous(), how, lengths=self.counts)
 
 
-def similarities(queries: Recordings, tracks: Recordings) -> Tensor:
+def similarities(queries: Embeddings, tracks: Embeddings) -> Tensor:
     """How well each segment finds a partner in the other recording, on average: (queries, tracks).
 
     Recordings of like length are looked at from both sides. Otherwise the query's side counts:

@@ -1,10 +1,13 @@
 """The stored form of a pooled CQT: 86 bytes a column, with about 0.3% error."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from model.arrays import Floats
 from model.units import BINS
 
+CQT = "cqt-1"  # the kind
 # Each column keeps its peak in dB, and every bin's square root as a share of the peak's.
 COLUMN = np.dtype([("peak_db", "<i2"), ("levels", "u1", BINS)])
 STEPS_PER_DB = 100
@@ -25,3 +28,7 @@ def unpack(packed: Packed | bytes) -> Floats:
     columns = np.frombuffer(packed, COLUMN) if isinstance(packed, bytes) else packed
     peaks = 10 ** (columns["peak_db"].astype(np.float32) / (20 * STEPS_PER_DB))
     return np.square(columns["levels"], dtype=np.float32) * (peaks / 255**2)[..., None]
+
+
+def column_count(features: Mapping[str, bytes]) -> int:
+    return len(features[CQT]) // COLUMN.itemsize

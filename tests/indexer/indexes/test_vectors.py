@@ -9,11 +9,22 @@ from sqlalchemy import insert
 from indexer.catalogue import Catalogue
 from indexer.indexes import layout as index_layout
 from indexer.indexes.layout import Layout
-from indexer.playback import remove_track
+from indexer.ingest.uploads import remove_track
 from indexer.storage.database import read_state
-from indexer.storage.tables import Embedding, Track
+from indexer.storage.features import read_features, write_features
+from indexer.storage.tables.tracks import Track
 from model.arrays import unit_rows
-from tests.support.music import ABSENT, COVERED, candidates, index_folder, matches, tune, tune_file
+from tests.support.music import (
+    ABSENT,
+    COVERED,
+    candidates,
+    index_folder,
+    matches,
+    music_index,
+    tend,
+    tune,
+    tune_file,
+)
 
 
 @pytest.fixture
@@ -23,7 +34,8 @@ def large(catalogue, monkeypatch):
     monkeypatch.setattr(index_layout, "FEWEST_LISTS", 16)
     rng, ids = np.random.default_rng(0), range(7, 407)
     with catalogue.database.writing() as session:
-        outline = session.get(Embedding, 1).outline
+        _, frames, kind = catalogue.models.active().recogniser.music.kinds
+        alike = read_features(session, 1, [frames])
         facts = {
             "filename": "",
             "duration_seconds": 1,
@@ -33,15 +45,15 @@ def large(catalogue, monkeypatch):
         }
         session.execute(insert(Track), [facts] * len(ids))
         vectors = 0.8 * unit_rows(rng.normal(size=(len(ids), 12, 256))).astype(np.float16)
-        rows = [{"track_id": n, "vectors": v.tobytes()} for n, v in zip(ids, vectors, strict=True)]
-        session.execute(insert(Embedding).values(model_id=1, outline=outline), rows)
+        for track_id, own in zip(ids, vectors, strict=True):
+            write_features(session, track_id, alike | {kind: own.tobytes()}, [frames, kind])
         read_state(session).track_count += len(ids)
-    catalogue.indexes.tend(catalogue.models.active())
+    tend(catalogue)
     return catalogue
 
 
 def live(catalogue):
-    return catalogue.indexes.current(catalogue.models.active())
+    return music_index(catalogue).current()
 
 
 def test_the_layout_follows_the_size():
@@ -58,7 +70,7 @@ def test_a_grown_catalogue_gets_a_compressed_index_that_finds_covers(large, sett
 
 
 def test_adding_and_deleting_one_track_rewrite_no_index(large, settings, tmp_path):
-    saved = settings.index_path(1).read_bytes()
+    saved = music_index(large).file.path.read_bytes()
     remove_track(large, 406)
     remove_track(large, 2)
     index_folder(large, tune_file(tmp_path / "new.wav", ABSENT))
@@ -69,21 +81,21 @@ def test_adding_and_deleting_one_track_rewrite_no_index(large, settings, tmp_pat
             assert 2 not in [
                 found.track.id for found in candidates(catalogue, tune(2).samples, 50, 0)
             ]
-    assert settings.index_path(1).read_bytes() == saved
+    assert music_index(large).file.path.read_bytes() == saved
 
 
 def test_many_deleted_tracks_leave_the_index(catalogue):
     for track_id in (1, 2, 3):
         remove_track(catalogue, track_id)
-    catalogue.indexes.tend(catalogue.models.active())
+    tend(catalogue)
     assert live(catalogue).rows == 3
 
 
 def test_a_flipped_bit_in_the_file_is_noticed(catalogue, settings):
-    content = bytearray(settings.index_path(1).read_bytes())
+    content = bytearray(music_index(catalogue).file.path.read_bytes())
     content[len(content) // 2] ^= 0x40
-    settings.index_path(1).write_bytes(content)
-    assert not catalogue.indexes.is_sound(catalogue.models.active())
+    music_index(catalogue).file.path.write_bytes(content)
+    assert not music_index(catalogue).is_sound()
 
 
 def test_a_restored_backup_is_whole_and_does_not_trust_the_newer_index(

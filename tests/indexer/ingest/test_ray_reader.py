@@ -5,12 +5,11 @@ from contextlib import closing, suppress
 import numpy as np
 import psutil
 import pytest
-from sqlalchemy import select
 
 from indexer.catalogue import Catalogue
+from indexer.storage.features import read_features
 from indexer.storage.settings import Settings
-from indexer.storage.tables import Embedding, Spectrum, Track
-from model.signals.music.frames import Outline
+from model.signals.music.frames import Frames
 from tests.support.models import write_works
 from tests.support.music import all_tracks
 from tests.support.service import run, started, wait_for
@@ -37,18 +36,13 @@ def address(monkeypatch):
 
 
 def contents(catalogue):
-    columns = (
-        Track.id,
-        Track.work_id,
-        Track.audio_digest,
-        Spectrum.columns,
-        Embedding.vectors,
-        Embedding.outline,
-    )
+    kinds = catalogue.models.active().recogniser.music.kinds
     with catalogue.database.reading() as session:
-        return session.execute(
-            select(*columns).select_from(Track).join(Spectrum).join(Embedding).order_by(Track.id)
-        ).all()
+        return [
+            (track.id, track.work_id, track.audio_digest, *map(features.get, kinds))
+            for track in all_tracks(catalogue).values()
+            for features in [read_features(session, track.id, kinds)]
+        ]
 
 
 def kill_a_busy_worker():
@@ -74,13 +68,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_catalogue_of_a_plain_run(empty,
     with closing(Catalogue(Settings(data_dir=tmp_path / "plain", database_url=None))) as other:
         ours, theirs = contents(empty), contents(other)
     assert len(ours) == 40
-    for *facts, vectors, outline in ours:
-        *expected, plain_vectors, plain_outline = theirs.pop(0)
+    for *facts, frames, vectors in ours:
+        *expected, plain_frames, plain_vectors = theirs.pop(0)
         assert facts == expected
         # A batch rounds a little differently from a single track.
         assert np.frombuffer(vectors, "f2") == pytest.approx(
             np.frombuffer(plain_vectors, "f2"), abs=2e-3
         )
         np.testing.assert_allclose(
-            *(Outline.unpack(o).frames for o in (outline, plain_outline)), atol=0.06
+            *(Frames.unpack(own).harmony for own in (frames, plain_frames)), atol=0.06
         )

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from indexer.errors import ConflictError
-from indexer.models.activation import activate, count_missing
+from indexer.models.activation import activate
 from indexer.storage.tracks import delete_track
 from model.errors import SamesongError
 from tests.support.models import random_vinet
@@ -13,6 +13,7 @@ from tests.support.music import (
     COVERED,
     candidates,
     index_folder,
+    lacking,
     matches,
     seconds,
     tune,
@@ -48,20 +49,15 @@ def test_changes_during_a_switch_are_included(catalogue, music):
 
     activate(catalogue, "vinet", meddle)
 
-    assert count_missing(catalogue, model.id) == 0
+    assert lacking(catalogue, model.name) == 0
     found = [matches(catalogue, tune(number).samples) for number in (1, 2, ABSENT, ABSENT + 1)]
     assert found == [[], [], [7], [2]]
 
 
 def test_only_the_model_before_keeps_its_embeddings(catalogue, cover):
-    first, second = (catalogue.models.add(name, random_vinet()) for name in ("first", "second"))
-    activate(catalogue, "first")
-    activate(catalogue, "second")
-    assert [count_missing(catalogue, model_id) for model_id in (1, first.id, second.id)] == [
-        6,
-        0,
-        0,
-    ]
+    for seed, name in enumerate(("first", "second")):
+        activate(catalogue, catalogue.models.add(name, random_vinet(seed)).name)
+    assert [lacking(catalogue, name) for name in ("bundled", "first", "second")] == [6, 0, 0]
 
     activate(catalogue, "bundled")
     assert matches(catalogue, cover) == [COVERED]

@@ -5,9 +5,9 @@ import pytest
 
 from indexer.models.datasets import read_dataset
 from model.errors import SamesongError
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 from model.runtime.progress import quietly
-from tests.support.music import encode, seconds, tune
+from tests.support.music import bundled, encode, seconds, tune
 
 
 def write_features(path, level):
@@ -17,7 +17,7 @@ def write_features(path, level):
 
 
 def features_of(dataset, folder):
-    return Features.write(folder, dataset.examples(600, quietly))
+    return Collection.write(folder, dataset.examples(600, bundled().extractors(False), quietly))
 
 
 def test_discogs_vi_with_features_audio_and_gaps(tmp_path):
@@ -35,7 +35,7 @@ def test_discogs_vi_with_features_audio_and_gaps(tmp_path):
 
     assert features.work_names == ["C-1", "C-1", "C-2"]
     assert features.spans[:, 1].tolist() == [40, 40, 86]
-    np.testing.assert_allclose(features.cqt(1), 6, rtol=1e-3)
+    np.testing.assert_allclose(features.tracks[1].cqt(), 6, rtol=1e-3)
     assert dataset.missing == 1
     assert [problem.path.name for problem in dataset.problems] == ["cut.mm"]
 

@@ -5,13 +5,11 @@ import numpy as np
 import pytest
 
 from indexer.scans.scan import scan
-from model.signals.music.cqt import streamed_cqt
-from model.signals.music.stored_cqt import pack
 from model.synthetic.non_music import speech
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
-from tests.support.music import ABSENT, seconds, tune
+from tests.support.music import ABSENT, as_audio, seconds, tune
 from tests.support.service import ADMIN, finished, post_file, samesong, server
 
 
@@ -24,7 +22,7 @@ def test_a_concert_becomes_a_timeline(catalogue):
     parts = [talk, cover_of(4), cover_of(1), cover_of(ABSENT), tune(2).samples, talk, cover_of(4)]
     edges = np.cumsum([0, *map(len, parts)]) / SAMPLE_RATE
 
-    matches = scan(catalogue, pack(streamed_cqt(parts))).candidates
+    matches = scan(catalogue, as_audio(np.concatenate(parts)).features).matches
 
     assert [match.track.id for match in matches] == [4, 1, 2, 4]
     assert [match.verdict.relation for match in matches].index("same_recording") == 2
@@ -36,14 +34,14 @@ def test_a_concert_becomes_a_timeline(catalogue):
 
 def test_a_medley_of_short_pieces(catalogue):
     pieces = [seconds(cover_of(number), 5, 40) for number in (5, 1, 6)]
-    matches = scan(catalogue, pack(streamed_cqt(pieces))).candidates
+    matches = scan(catalogue, as_audio(np.concatenate(pieces)).features).matches
     assert [match.track.id for match in matches] == [5, 1, 6]
 
 
 @pytest.mark.parametrize("length_seconds", [3, 200])
 def test_silence_has_no_matches(catalogue, length_seconds):
-    cqt = streamed_cqt([np.zeros(length_seconds * SAMPLE_RATE, np.float32)])
-    assert scan(catalogue, pack(cqt)).candidates == []
+    silence = as_audio(np.zeros(length_seconds * SAMPLE_RATE, np.float32))
+    assert scan(catalogue, silence.features).matches == []
 
 
 def test_the_route_and_the_command_agree(catalogue, tmp_path):

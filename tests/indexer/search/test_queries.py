@@ -23,6 +23,7 @@ from tests.support.music import (
     candidates,
     index_folder,
     matches,
+    music_index,
     seconds,
     tune,
     tune_file,
@@ -77,13 +78,15 @@ def test_deleted_tracks_neither_return_nor_crowd_the_shortlist(catalogue, cover,
     assert matches(catalogue, cover) == [15, COVERED]
 
 
-def test_twenty_copies_do_not_crowd_out_a_version(catalogue, tmp_path):
+@pytest.mark.parametrize(("copies", "rerank"), [(20, None), (60, 3)])
+def test_copies_do_not_crowd_out_a_version(catalogue, tmp_path, copies, rerank):
     samples = tune(COVERED, take=1).samples
-    for copy in range(20):
-        write_wav(tmp_path / "copies" / f"{copy}.wav", samples[700 * copy :] * (1 - copy / 40))
+    for copy in range(copies):
+        copied = samples[700 * (copy % 20) :] * (1 - copy / 100)
+        write_wav(tmp_path / "copies" / f"{copy}.wav", copied)
     index_folder(catalogue, tmp_path / "copies")
 
-    found = candidates(catalogue, samples)
+    found = candidates(catalogue, samples, rerank=rerank)
 
     assert [c.verdict.relation for c in found] == ["same_recording"] * 9 + ["version"]
     assert found[-1].track.id == COVERED
@@ -91,11 +94,11 @@ def test_twenty_copies_do_not_crowd_out_a_version(catalogue, tmp_path):
 
 @pytest.mark.parametrize("fault", ["missing", "cut off", "garbage", "foreign"])
 def test_a_faulty_index_file_is_rebuilt(catalogue, settings, cover, tmp_path, fault):
-    path = settings.index_path(1)
+    path = music_index(catalogue).file.path
     if fault == "foreign":
         with closing(Catalogue(Settings(data_dir=tmp_path / "other", database_url=None))) as other:
             index_folder(other, tune_file(tmp_path / "a.wav", ABSENT))
-            shutil.copy(other.settings.index_path(1), path)
+            shutil.copy(music_index(other).file.path, path)
     elif fault == "missing":
         path.unlink()
     else:
@@ -128,7 +131,7 @@ def test_a_newer_catalogue_is_refused(empty, settings):
         Catalogue(settings)
 
 
-def test_a_known_version_is_aligned_and_strengthened_but_a_wrong_label_matches_nothing(
+def test_a_known_version_is_aligned_and_moves_up_but_a_wrong_label_matches_nothing(
     catalogue, cover
 ):
     index_folder(catalogue, cover)
@@ -142,6 +145,9 @@ def test_a_known_version_is_aligned_and_strengthened_but_a_wrong_label_matches_n
 
     assert after[7].score > before[7].score
     assert after[1].score == before[1].score
+    assert {t: v.confidence for t, v in after.items()} == {
+        t: v.confidence for t, v in before.items()
+    }
     assert {
         found.track.id for found in candidates(catalogue, query, rerank=1) if found.verdict.is_match
     } == {COVERED, 7}
@@ -161,7 +167,7 @@ def test_many_queries_at_once_do_not_run_out_of_connections(catalogue):
         with catalogue.database.reading() as session:
             read_state(session)
             everyone_in.wait()
-            return catalogue.indexes.current(catalogue.models.active()).rows
+            return music_index(catalogue).current().rows
 
     with ThreadPoolExecutor(20) as pool:
         assert set(pool.map(query, range(20))) == {6}

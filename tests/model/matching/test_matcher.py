@@ -3,7 +3,7 @@ import pytest
 import soxr
 
 from indexer.search.comparison import compare
-from model.signals.music.cqt import pooled_cqt
+from model.signals.music.frames import Frames
 from model.synthetic.instruments import formula_band
 from model.synthetic.non_music import non_music, speech
 from model.synthetic.perform import Reading
@@ -102,24 +102,6 @@ def test_sound_without_a_song_matches_nothing_not_even_itself(judge, kind):
         assert np.isfinite([verdict.score, verdict.confidence, verdict.alignment.tempo_ratio]).all()
 
 
-def test_confidence_falls_as_the_catalogue_grows(recogniser):
-    calibration = recogniser.calibration
-    small, large = (
-        calibration.confidence(2.5, calibration.doubt([2.5], n)) for n in (100, 100_000)
-    )
-    assert small / (1 - small) == pytest.approx(1000 * large / (1 - large))
-
-
-def test_strong_runners_up_raise_the_doubt_but_a_standards_many_versions_do_not(recogniser):
-    usual = np.linspace(0.2, 0.8, 100)
-    plain, blues, standard = (
-        recogniser.calibration.doubt(fits, 400)
-        for fits in (usual, usual + 0.3, [3] * 40 + [*usual[40:]])
-    )
-    assert blues > plain + 1
-    assert standard == plain
-
-
 def test_the_same_recording_is_placed_in_the_right_one_of_its_repeats(judge):
     takes = [tune(2, take=take).samples for take in range(4)]
     start = sum(map(len, takes[:2])) / SAMPLE_RATE + 20
@@ -130,12 +112,12 @@ def test_the_same_recording_is_placed_in_the_right_one_of_its_repeats(judge):
 
 
 def test_a_batch_gives_what_its_tracks_give_alone(recogniser):
-    cqts = [
-        pooled_cqt(seconds(tune(n).samples, 0, length)) for n, length in ((1, 50), (2, 3), (3, 29))
-    ]
-    for cqt, together in zip(cqts, recogniser.analyse(cqts), strict=True):
-        (alone,) = recogniser.analyse([cqt])
-        np.testing.assert_allclose(together.embeddings, alone.embeddings, atol=1e-3)
-        np.testing.assert_allclose(together.outline.frames, alone.outline.frames, atol=0.026)
-        weights = np.linalg.norm(alone.embeddings, axis=1)
+    clips = [seconds(tune(n).samples, 0, length) for n, length in ((1, 50), (2, 3), (3, 29))]
+    music, (_, frames, vectors) = recogniser.music, recogniser.music.kinds
+    recogniser.complete(batch := [as_audio(clip).features for clip in clips])
+    for clip, together in zip(clips, batch, strict=True):
+        both = together, recogniser.completed(as_audio(clip).features)
+        np.testing.assert_allclose(*(music.entries(own[vectors]) for own in both), atol=1e-3)
+        np.testing.assert_allclose(*(Frames.unpack(f[frames]).harmony for f in both), atol=0.026)
+        weights = np.linalg.norm(music.entries(together[vectors]), axis=1)
         assert ((weights > 0.3) & (weights < 1.001)).all()

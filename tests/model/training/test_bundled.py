@@ -76,5 +76,5 @@ def test_the_seed_decides_the_weights(tmp_path):
     trained(tmp_path / "b", 1)
     first, second = ((tmp_path / name / "model.safetensors").read_bytes() for name in "ab")
     assert first == second
-    assert checkpoints.load(first).embedder.settings == checkpoints.load_bundled().embedder.settings
+    assert checkpoints.load(first).music.config() == checkpoints.load_bundled().music.config()
     assert "holds a run with another seed" in trained(tmp_path / "a", 2, status=1).stderr

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from model.evaluation.collection import Features
+from model.evaluation.collection import Collection
 from model.evaluation.ranking import evaluate
 from model.networks.vinet import VINet
 from model.runtime.progress import quietly
+from model.signals.music.stored_cqt import COLUMN, CQT
 from model.training.recipes import PRESETS
 from model.training.sampler import Sampler
 from model.training.split import TooFewWorksError, split_works, tracks_of
@@ -104,7 +105,7 @@ def test_the_split_holds_out_only_unseen_works():
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    features = Features.write(tmp_path_factory.mktemp("features"), examples(12, 2))
+    features = Collection.write(tmp_path_factory.mktemp("features"), examples(12, 2))
     return features, split_works(features.work_names)
 
 
@@ -131,16 +132,21 @@ def test_a_resumed_run_ends_as_an_unbroken_one(recogniser, small, tmp_path):
 def test_fine_tuning_changes_only_the_embedder(recogniser, small, tmp_path):
     features, split = small
     tuned, _ = train(recogniser, replace(PRESETS["finetune"], epochs=1), *small, tmp_path, quietly)
-    (before,), (after,) = (model.analyse([features.cqt(0)]) for model in (recogniser, tuned))
-    assert np.array_equal(before.outline.frames, after.outline.frames)
-    assert not np.array_equal(before.embeddings, after.embeddings)
+    before, after = (model.completed(features.tracks[0]) for model in (recogniser, tuned))
+    (_, frames, vectors), new_vectors = recogniser.music.kinds, tuned.music.kinds[-1]
+    assert before[frames] == after[frames]
+    assert vectors != new_vectors
+    assert before[vectors] != after[new_vectors]
     assert (recogniser.trained_works, tuned.trained_works) == (set(), split.training)
 
 
 def test_a_narrow_vinet_learns_covers_and_keeps_its_best_epoch(recogniser, tmp_path):
     # Each tune goes round until it fills the network's context.
-    filled = ((work, np.resize(cqt, 1520)) for work, cqt in examples(150, 4, beats=48))
-    features = Features.write(tmp_path, filled)
+    filled = (
+        (work, {CQT: (own[CQT] * 20)[: 1520 * COLUMN.itemsize]})
+        for work, own in examples(150, 4, beats=48)
+    )
+    features = Collection.write(tmp_path, filled)
     split = split_works(features.work_names)
     recipe = replace(PAPER, epochs=4, works_per_batch=4, width=4)
     torch.manual_seed(0)

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from model.signals.music.alignment import Aligner
-from model.signals.music.cqt import pooled_cqt, streamed_cqt
+from model.signals.music.cqt import pooled_cqt
 from model.signals.music.repeats import blend_repeats
+from model.signals.music.settings import AlignmentSettings, FrameSettings
 from model.units import FRAME_SECONDS
+from tests.support.music import streamed_cqt
 
 COLUMN_SAMPLES = 1280
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
@@ -40,9 +42,9 @@ def test_a_delay_of_whole_columns_moves_the_cqt(rng, columns):
 def test_a_planted_passage_is_found_in_any_key_and_tempo(rng, key, tempo, start, length):
     track = frames(rng, 360)
     query = np.roll(track[start + np.arange(0, length, tempo).astype(int)], key, 1)
-    aligner = Aligner(query + 0.5 * frames(rng, len(query)))
+    aligner = Aligner(query + 0.5 * frames(rng, len(query)), AlignmentSettings())
 
-    found = aligner.trace(track, aligner.fit(track)).alignment()
+    found = aligner.trace(track, aligner.best(track)).alignment()
 
     assert found.key_shift_semitones == key
     assert found.tempo_ratio == pytest.approx(tempo, rel=0.03)
@@ -52,8 +54,11 @@ def test_a_planted_passage_is_found_in_any_key_and_tempo(rng, key, tempo, start,
 
 @given(rngs, st.integers(6, 200), st.integers(6, 200), st.sampled_from([0, 1e-4, 1, 100]))
 def test_any_pair_gets_an_alignment_inside_both(rng, query_length, track_length, gain):
-    track, aligner = frames(rng, track_length), Aligner(gain * frames(rng, query_length))
-    fit = aligner.fit(track)
+    track, aligner = (
+        frames(rng, track_length),
+        Aligner(gain * frames(rng, query_length), AlignmentSettings()),
+    )
+    fit = aligner.best(track)
     points = aligner.trace(track, fit).alignment().points()
     assert 0 <= fit.total < np.inf
     assert (np.diff(points, axis=0) >= -0.01).all()
@@ -63,8 +68,8 @@ def test_any_pair_gets_an_alignment_inside_both(rng, query_length, track_length,
 
 def test_a_long_copy_overflows_nothing():
     track = frames(np.random.default_rng(0), 3000)
-    aligner = Aligner(track)
-    fit = aligner.fit(track)
+    aligner = Aligner(track, AlignmentSettings())
+    fit = aligner.best(track)
     assert fit.total > 1500
     assert aligner.trace(track, fit).alignment().track_end_seconds == pytest.approx(
         3000 * FRAME_SECONDS
@@ -76,6 +81,7 @@ def test_blending_repeats_brings_frames_closer_to_the_song(rng):
     song = np.tile(frames(rng, 70), (4, 1, 1))
     heard = song + frames(rng, len(song))
     before, after = (
-        np.corrcoef(song.ravel(), x.ravel())[0, 1] for x in (heard, blend_repeats(heard, 7.5))
+        np.corrcoef(song.ravel(), x.ravel())[0, 1]
+        for x in (heard, blend_repeats(heard, FrameSettings(repeat_weight=7.5)))
     )
     assert after > before + 0.1

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 import soxr
 
-from model.signals.music.cqt import pooled_cqt, streamed_cqt
+from model.signals.music.cqt import pooled_cqt
 from model.signals.music.stored_cqt import pack, unpack
 from model.units import SAMPLE_RATE
-from tests.support.music import tune
+from tests.support.music import streamed_cqt, tune
 
 
 def error(found, expected):

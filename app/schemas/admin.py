@@ -1,0 +1,72 @@
+"""Health, models and jobs."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from app.schemas.base import Body, ModelName, told
+from indexer.storage.tables.features import Model
+
+
+class Health(Body):
+    status: Literal["ok"] = told("Anything else is a 503.", "ok")
+    model: ModelName
+    tracks: int = told("How many the catalogue holds.", 4120)
+
+
+class ModelSummary(Body):
+    name: ModelName
+    architecture: str = told("`segments` or `vinet`.", "segments")
+    created_at: datetime = told("When it was added.", "2027-01-02T12:00:00Z")
+    active: bool = told("Whether it answers the queries.", True)
+
+    @classmethod
+    def of(cls, model: Model, active: bool) -> Self:
+        return cls(
+            name=model.name,
+            architecture=model.architecture,
+            created_at=model.created_at.replace(tzinfo=model.created_at.tzinfo or UTC),
+            active=active,
+        )
+
+
+class ModelList(Body):
+    items: list[ModelSummary] = Field(description="The oldest first.")
+
+
+class Progress(Body):
+    stage: str = told("What is being done.", "training")
+    done: int = told("Steps of this stage that are done.", 12)
+    total: int = told("Steps of this stage in all.", 40)
+
+
+class Epoch(Body):
+    epoch: int = told("From 1.", 1)
+    loss: float = told("The mean triplet loss.", 0.21)
+    map: float | None = told("Mean average precision on the validation works.", 0.82)
+
+
+class Task(Body):
+    id: str = told("For polling.", "0b9c1a52-6f0e-4c57-9d5e-3f1d2c7a8e44")
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"] = told(
+        "The last three are final.", "running"
+    )
+    progress: Progress | None = Field(description="Null until it has begun.")
+    error: str | None = told("Why it failed.", "training diverged: try a lower learning rate")
+
+
+class Job(Task):
+    kind: str = told("`retrain`, `activate`, `groups` or `scan`.", "retrain")
+    created_at: datetime = told("When it was submitted.", "2027-01-02T12:00:00Z")
+    request: dict[str, Any] = told("What was asked for.", {"epochs": 2})
+    epochs: list[Epoch] = Field(description="Of retraining, so far.")
+    result: dict[str, Any] | None = told(
+        "After retraining: `model`, `promoted`, `map`, `previous_model`, `previous_map`, and how"
+        " many `works` and `tracks` were used. After grouping: `tracks`, `groups`, `duplicates`.",
+        {"tracks": 4120, "groups": 310, "duplicates": 42},
+    )
+
+
+class JobList(Body):
+    items: list[Job] = Field(description="The newest first.")

@@ -1,0 +1,28 @@
+"""Tracks."""
+
+from pydantic import Field
+
+from app.schemas.base import Body, Seconds, Total, Warnings, told
+from indexer.storage.metadata import FIELDS
+
+
+class Track(Body):
+    id: int = told("Never used for another track.", 17)
+    external_id: str | None = told(*FIELDS["external_id"])
+    title: str | None = told(*FIELDS["title"])
+    artist: str | None = told(*FIELDS["artist"])
+    album: str | None = told(*FIELDS["album"])
+    year: int | None = told(*FIELDS["year"])
+    isrc: str | None = told(*FIELDS["isrc"])
+    work_id: str | None = told(*FIELDS["work_id"])
+    filename: str = told("The file's base name.", "01.flac")
+    duration_seconds: Seconds = told("The length of its sound.", 201.4)
+
+
+class AddedTrack(Track):
+    warnings: Warnings
+
+
+class TrackPage(Body):
+    items: list[Track] = Field(description="By id.")
+    total: Total

@@ -1,0 +1,1 @@
+"""The catalogue's tables. A change here needs a migration."""

@@ -1,0 +1,63 @@
+"""The path that alignment finds, and the passage in seconds that it stands for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from model.arrays import Floats, Ints
+from model.signals.passage import Alignment
+from model.units import FRAME_SECONDS
+
+EDGE_FRAMES = 24  # a path's first and last steps wander, so this many place each end
+# A path gives up before the music does. An end this close to a recording's own is moved there.
+# A query is often cut from the middle of a song, and a track seldom is.
+QUERY_REACH_FRAMES, TRACK_REACH_FRAMES = 12, 4
+FRAMES_PER_POINT = 4
+
+
+@dataclass(frozen=True)
+class Path:
+    query_frames: Ints
+    track_frames: Ints
+    key: int
+    sizes: tuple[int, int]  # the frames of the whole query and of the whole track
+
+    def through(self, query_frame: float, track_frame: float) -> "Path":
+        """Moved along the track, to another repeat, if it misses a pair that is known."""
+        miss = round(track_frame - np.interp(query_frame, self.query_frames, self.track_frames))
+        moved = self.track_frames + miss
+        kept = (moved >= 0) & (moved < self.sizes[1])
+        if abs(miss) <= 2 or not kept.any():
+            return self
+        return replace(self, query_frames=self.query_frames[kept], track_frames=moved[kept])
+
+    def alignment(self) -> Alignment:
+        points = np.column_stack([self.query_frames, self.track_frames]) + 0.5
+        slope, sizes = _slope(points), np.array(self.sizes)
+        start = _first_point(points, slope, sizes) * FRAME_SECONDS
+        end = (sizes - _first_point(sizes - points[::-1], slope, sizes)) * FRAME_SECONDS
+        inner = points[::FRAMES_PER_POINT] * FRAME_SECONDS
+        inner = inner[((inner > start) & (inner < end)).all(1)]
+        (query_start, track_start), (query_end, track_end) = np.sort([start, end], axis=0).tolist()
+        path, key_shift = tuple(map(tuple, inner.round(2).tolist())), (self.key + 5) % 12 - 5
+        return Alignment(query_start, query_end, track_start, track_end, key_shift, slope, path)
+
+
+def _first_point(points: Floats, slope: float, sizes: Ints) -> Floats:
+    direction = np.array([1, slope])
+    near = points[:EDGE_FRAMES]
+    first = np.array([near[0, 0], np.median(near[:, 1] - slope * (near[:, 0] - near[0, 0]))])
+    rooms = first / direction
+    is_near = (rooms <= (QUERY_REACH_FRAMES, TRACK_REACH_FRAMES)).any()
+    return (first - direction * (rooms.min() if is_near else 0.5)).clip(0, sizes)
+
+
+def _slope(points: Floats) -> float:
+    """The typical slope over stretches of the path, which a detour hardly moves."""
+    lag = min(len(points) // 2, 40)
+    if not lag:
+        return 1.0
+    query_steps, track_steps = (points[lag:] - points[:-lag]).T
+    slopes = track_steps / np.maximum(query_steps, 1)
+    low, high = np.quantile(slopes, [0.25, 0.75], method="nearest")
+    return float(slopes[(slopes >= low) & (slopes <= high)].mean())

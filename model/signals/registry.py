@@ -1,0 +1,10 @@
+"""The signals that a model file may name, in the order in which they give evidence."""
+
+from typing import Any
+
+from model.signals.base import Signal
+from model.signals.music.signal import Music
+
+SIGNALS: list[type[Signal[Any]]] = [
+    Music,
+]
