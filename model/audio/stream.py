@@ -2,177 +2,168 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from fractions import Fraction
 from itertools import groupby
 from typing import BinaryIO
 
 import av
 import numpy as np
-import soxr
 
 from model.arrays import Floats
-from model.audio.tags import read_tags
+from model.audio.containers import open_container, stated_seconds
+from model.audio.framing import Part, parts_of
+from model.audio.losses import Losses
+from model.audio.mixing import MonoMixer, mono_frame
+from model.audio.packets import PacketReader
+from model.audio.tags import after_id3v2, read_tags
+from model.audio.timeline import Gap, with_gaps
+from model.audio.window import Window
 from model.errors import AudioError, AudioTooLongError
 from model.units import SAMPLE_RATE
 
-# Only containers that hold their own sound. FFmpeg's playlist formats would open other files.
-CONTAINERS = (
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,matroska,mov,mp3,mpc,mpc8,mpeg,"
-    "mpegts,ogg,tak,tta,w64,wav,wv"
-)
-# Samples gathered before any conversion, so that Python's cost per call does not count.
-BLOCK_SAMPLES = 1 << 16
-# Headers round and pad; a file is called cut off only when more than this is missing.
-MISSING_SECONDS = 2.0
 SHORTEST_SECONDS = 3
 LOWEST_RATE = 2000
-# Some containers have no length, and FFmpeg guesses one from the first packets' bit rate.
-GUESSED_LENGTH = {"aac", "ac3", "eac3", "mpeg", "mpegts"}
+MOST_CHANNELS = 64  # FFmpeg converts no more
 # These can hold days of silence in a few kilobytes, and say so in their header.
 COUNTED_LENGTH = {"ape", "flac", "matroska", "mov", "tak", "tta", "wv"}
+HEADER_SLACK_SECONDS = 2.0
 
 
 @contextmanager
 def open_sound(file: BinaryIO, max_seconds: float) -> Iterator["Sound"]:
-    """The first sound stream. The content decides the format, whatever the name says."""
-    if not file.read(1):
-        raise AudioError("the file is empty")
-    file.seek(0)
-    options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
-    try:
-        with av.open(file, "r", container_options=options) as opened:
-            if not opened.streams.audio:
-                raise AudioError("the file has no sound")
-            if opened.streams.audio[0].codec_context is None:
-                raise AudioError("the file's sound is in a codec that cannot be decoded")
-            yield Sound(file, opened, opened.streams.audio[0], max_seconds)
-    except (av.FFmpegError, OSError) as error:
-        raise AudioError("not an audio or video file, or too damaged to open") from error
+    """`AudioError` stands for a fault of the file. Any other error passes as it is."""
+    with closing(Sound(Window(file), max_seconds)) as sound:
+        sound.open()
+        yield sound
 
 
 class Sound:
-    """Reads a stream to its end, once."""
+    """Reads a file's main sound to its end, once. Only then are its other facts complete."""
 
-    def __init__(
-        self,
-        file: BinaryIO,
-        container: av.container.InputContainer,
-        stream: av.AudioStream,
-        max_seconds: float,
-    ) -> None:
-        self.container, self.stream, self.max_seconds = container, stream, max_seconds
-        self.file, self.damaged_packets = file, 0
-        self.hash = hashlib.sha256(f"{stream.rate} {stream.channels}".encode())
-        self.seconds = 0.0  # decoded so far
+    def __init__(self, file: Window, max_seconds: float) -> None:
+        self.max_seconds = max_seconds
+        self.hash = hashlib.sha256()  # of the coded sound alone
+        self.codec = ""  # FFmpeg's name for it
+        self._file, self._parts = file, parts_of(file)
+        self._container = ExitStack()
+        self._losses = Losses()
+        self._coded_bytes, self._coded_seconds = 0, 0.0
+        self._seconds, self._is_silent = Fraction(), False
+
+    def open(self) -> None:
+        if not self._file.size:
+            raise AudioError("the file is empty")
+        self._part, self._reader = self._first_readable_part()
+        container, stream = self._reader.container, self._reader.stream
+        self.hash.update(f"{stream.cctx.rate} {stream.cctx.channels}".encode())
+        self.codec = stream.cctx.codec.canonical_name
+        self._is_lossy = not stream.cctx.codec.lossless
+        self._demuxed_tags = stream.metadata | container.metadata
         if container.format.name.split(",")[0] in COUNTED_LENGTH:
-            self._check_length((container.duration or 0) / av.time_base - MISSING_SECONDS)
+            self._check_length((container.duration or 0) / av.time_base - HEADER_SLACK_SECONDS)
+
+    def close(self) -> None:
+        self._container.close()
+
+    @property
+    def seconds(self) -> float:
+        """Given out so far, with the gaps."""
+        return float(self._seconds)
+
+    @property
+    def bit_rate(self) -> int | None:
+        """Bits per second in the packets that were decoded."""
+        return round(8 * self._coded_bytes / self._coded_seconds) if self._coded_seconds else None
 
     def blocks(self) -> Iterator[av.AudioFrame]:
-        """The sound as it was coded, a second or so at a time."""
-        for block in self._gathered():
-            if block.sample_rate < LOWEST_RATE:
-                raise AudioError(f"a sample rate of {block.sample_rate} Hz cannot hold music")
-            self.seconds += block.samples / block.sample_rate
-            self._check_length(self.seconds)
-            yield block
-        if not self.seconds:
+        """The sound as it was coded, a second or so at a time, with silence in its gaps."""
+        yield from self._blocks_of(self._part, self._reader)
+        for part in self._parts:
+            try:
+                reader = self._open(part)
+            except AudioError:
+                self._losses.unopened_bytes += part.window.size
+                continue
+            yield from self._blocks_of(part, reader)
+        if not self._coded_seconds:
             raise AudioError("no sound could be decoded")
-        if self.seconds < SHORTEST_SECONDS:
+        if round(self._coded_seconds, 6) < SHORTEST_SECONDS:
             raise AudioError(
-                f"too short to judge: {self.seconds:.1f} s, under {SHORTEST_SECONDS} s"
+                f"too short to judge: {self._coded_seconds:.1f} s, under {SHORTEST_SECONDS} s"
             )
 
     def samples(self) -> Iterator[Floats]:
         """The same as mono float32 at `SAMPLE_RATE`."""
+        self._is_silent = True
         for (rate, _, channel_count), blocks in groupby(self.blocks(), sample_layout):
-            mixer = _MonoMixer(rate, channel_count)
-            for block in blocks:
-                yield from mixer.mix(block)
-            yield mixer.rest()
+            mixer = MonoMixer(rate, channel_count, SAMPLE_RATE, self._is_lossy)
+            yield from mixer.mixed(blocks)
+            self._is_silent &= mixer.is_silent
 
     def tags(self) -> dict[str, str]:
-        """Call it after the sound has been read."""
-        return read_tags([self.file], self.stream.metadata | self.container.metadata)
+        """By the names in `model.audio.tags.NAMES`. A tag in front overrules the format's own."""
+        front = self._file.part(0, after_id3v2(self._file, 0))
+        return read_tags([self._part.window, front], self._demuxed_tags)
 
     def warnings(self) -> list[str]:
-        found = []
-        if self.damaged_packets:
-            found.append(f"{self.damaged_packets} damaged packets were passed over")
-        stated = float((self.stream.duration or 0) * (self.stream.time_base or 0))
-        is_guessed = self.container.format.name in GUESSED_LENGTH
-        if not is_guessed and self.seconds < stated - MISSING_SECONDS:
-            found.append(f"only {self.seconds:.0f} s of the stated {stated:.0f} s could be decoded")
-        return found
+        return self._losses.warnings(self.bit_rate) + ["the file is silent"] * self._is_silent
+
+    def _first_readable_part(self) -> tuple[Part, PacketReader]:
+        refusal = None
+        for part in self._parts:
+            try:
+                return part, self._open(part)
+            except AudioError as error:
+                self._losses.unopened_bytes += part.window.size
+                refusal = refusal or error
+        assert refusal
+        raise refusal
+
+    def _open(self, part: Part) -> PacketReader:
+        self._container.close()
+        return PacketReader(self._container.enter_context(open_container(part.window)), part.window)
+
+    def _blocks_of(self, part: Part, reader: PacketReader) -> Iterator[av.AudioFrame]:
+        start, stated = self.seconds, stated_seconds(reader.stream)
+        for item in with_gaps(reader.blocks(self.hash.update), reader.container):
+            if isinstance(item, Gap):
+                self._check_length(self.seconds + item.seconds)
+                if item.is_loss:
+                    self._losses.add_gap(self.seconds, item.seconds)
+                else:
+                    stated = stated and stated + item.seconds
+                yield from map(self._counted, _silence(item.seconds))
+            else:
+                yield self._counted(item)
+        self._coded_bytes += reader.coded_bytes
+        self._coded_seconds += reader.seconds
+        if part.share_present < 1:
+            stated = reader.seconds / part.share_present
+        unread = reader.unread_seconds()
+        if part.is_cut_off and unread is None:
+            unread = 0.0
+        self._losses.add_end(start, self.seconds - start, stated, unread)
+
+    def _counted(self, block: av.AudioFrame) -> av.AudioFrame:
+        if block.sample_rate < LOWEST_RATE:
+            raise AudioError(f"a sample rate of {block.sample_rate} Hz cannot hold music")
+        if block.layout.nb_channels > MOST_CHANNELS:
+            raise AudioError(f"more than {MOST_CHANNELS} channels")
+        self._seconds += Fraction(block.samples, block.sample_rate)
+        self._check_length(self.seconds)
+        return block
 
     def _check_length(self, seconds: float) -> None:
         if seconds > self.max_seconds:
             raise AudioTooLongError(f"longer than the limit of {self.max_seconds:g} seconds")
-
-    def _gathered(self) -> Iterator[av.AudioFrame]:
-        """This loop runs 10,000 times a song, so each call in it shows in the indexer's speed."""
-        fifo, decode, digest = av.AudioFifo(), self.stream.codec_context.decode, self.hash.update
-        for packet in self._packets():
-            digest(packet)
-            try:
-                frames = decode(packet)
-            except av.FFmpegError:
-                self.damaged_packets += 1
-                continue
-            for frame in frames:
-                frame.pts = None
-                try:
-                    fifo.write(frame)
-                except ValueError:  # the rate or the channels have changed
-                    yield from filter(None, [fifo.read()])
-                    fifo = av.AudioFifo()
-                    fifo.write(frame)
-            if fifo.samples >= BLOCK_SAMPLES:
-                yield from filter(None, [fifo.read()])
-        yield from filter(None, [fifo.read()])
-
-    def _packets(self) -> "Iterator[av.Packet[av.AudioStream]]":
-        try:
-            yield from self.container.demux(self.stream)
-        except av.FFmpegError:
-            self.damaged_packets += 1
 
 
 def sample_layout(frame: av.AudioFrame) -> tuple[int, str, int]:
     return frame.sample_rate, frame.format.name, frame.layout.nb_channels
 
 
-class _MonoMixer:
-    def __init__(self, rate: int, channel_count: int) -> None:
-        self.to_float = av.AudioResampler(format="flt" if channel_count > 7 else "fltp")
-        self.resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
-        self.agreement = np.zeros(channel_count - 1)
-
-    def mix(self, block: av.AudioFrame) -> Iterator[Floats]:
-        for first, *others in map(_channels, self.to_float.resample(block)):
-            mono = first
-            for number, channel in enumerate(others):
-                # A channel wired the wrong way round would cancel the others in a plain mean.
-                self.agreement[number] += channel @ first
-                mono = mono - channel if self.agreement[number] < 0 else mono + channel
-            yield self._resampled(mono)
-
-    def rest(self) -> Floats:
-        return self._resampled(np.zeros(0, np.float32), last=True)
-
-    def _resampled(self, total: Floats, last: bool = False) -> Floats:
-        return self.resampler.resample_chunk(total, last) / (len(self.agreement) + 1)
-
-
-def _channels(frame: av.AudioFrame) -> list[Floats]:
-    """Views of a float frame. A float file can hold NaN and absurd values, which become 0."""
-    if frame.format.is_planar:
-        channels = [
-            np.frombuffer(memoryview(plane), np.float32, frame.samples) for plane in frame.planes
-        ]
-    else:  # PyAV reads past the end of its list of planes from the eighth on
-        channels = list(frame.to_ndarray().reshape(frame.samples, -1).T.astype(np.float32, "C"))
-    with np.errstate(all="ignore"):
-        return [
-            channel if channel @ channel < 1e24 else np.where(abs(channel) < 1e9, channel, 0)
-            for channel in channels
-        ]
+def _silence(seconds: float) -> Iterator[av.AudioFrame]:
+    count = round(seconds * SAMPLE_RATE)
+    for first in range(0, count, SAMPLE_RATE):
+        yield mono_frame(np.zeros(min(SAMPLE_RATE, count - first), np.float32), SAMPLE_RATE)

@@ -1,3 +1,5 @@
+import errno
+import hashlib
 import io
 
 import av
@@ -5,11 +7,12 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from model.audio.playable import write_playable
+from model.audio.stream import open_sound
 from model.errors import AudioError, AudioTooLongError
 from model.signals.music.cqt import pooled_cqt
 from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
+from tests.support.media import coded, notes, read
 from tests.support.music import decoded, encode, seconds, tune
 
 
@@ -41,6 +44,7 @@ def likeness(audio, samples):
         ("a.aiff", "pcm_s24be", {}),
         ("a.wav", "pcm_u8", {"rate": 8000, "gains": [1]}),
         ("a.wav", "pcm_f32le", {"gains": [1e-5, 1e-5]}),
+        ("a.wav", "pcm_f32le", {"gains": [32768, 32768]}),
         ("a.wav", "pcm_s16le", {"gains": [1, -1]}),
         ("a.wav", "pcm_s16le", {"gains": [0, 1]}),
     ],
@@ -80,8 +84,8 @@ def test_damaged_packets_are_passed_over(tmp_path, samples):
     content = bytearray(encode(tmp_path / "a.m4a", samples, "aac").read_bytes())
     content[50_000:52_000] = np.random.default_rng(0).bytes(2000)
     audio = decoded(bytes(content))
-    assert audio.duration_seconds > 11
-    assert "damaged packets" in audio.warnings[0]
+    assert audio.duration_seconds == pytest.approx(12, abs=0.05)
+    assert "0.2 s of sound is missing or damaged at 4 s" in audio.warnings[0]
 
 
 def test_tags_do_not_change_the_digest(tmp_path, samples):
@@ -125,6 +129,8 @@ def test_an_unknown_codec(tmp_path, samples):
 
 
 def test_length_limits(tmp_path, samples):
+    exact = write_wav(tmp_path / "exact.wav", seconds(samples, 0, 3))
+    assert decoded(exact, 3).duration_seconds == 3
     with pytest.raises(AudioError, match=r"too short to judge: 1\.0 s"):
         decoded(write_wav(tmp_path / "short.wav", seconds(samples, 0, 1)))
     with pytest.raises(AudioTooLongError, match="limit of 10 seconds"):
@@ -137,6 +143,13 @@ def test_more_channels_than_a_frame_has_planes(samples):
     assert likeness(decoded(content.getvalue()), samples) > 0.99
 
 
+def test_too_many_channels():
+    content = io.BytesIO()
+    wavfile.write(content, 8000, np.ones((4 * 8000, 65), np.int16))
+    with pytest.raises(AudioError, match="more than 64 channels"):
+        decoded(content.getvalue())
+
+
 def test_a_rate_too_low_for_music():
     content = io.BytesIO()
     wavfile.write(content, 1, np.ones(3000, np.int16))
@@ -145,15 +158,48 @@ def test_a_rate_too_low_for_music():
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "rate"), [("a.wma", "wmav2", 44100), ("a.aiff", "pcm_s24be", 96000)]
+    ("container", "codec"),
+    [("wav", "pcm_s16le"), ("mp3", "libmp3lame"), ("adts", "aac"), ("avi", "ac3"), ("ogg", "flac")],
 )
-def test_playable_sound_keeps_its_times(tmp_path, samples, name, codec, rate):
-    source = encode(tmp_path / name, samples, codec, rate, tags={"title": "private"})
-    with source.open("rb") as file:
-        digest = write_playable(file, 60, tmp_path / "out")
-    content = (tmp_path / "out").read_bytes()
-    assert (content[:4], digest) == (b"fLaC", decoded(source).digest)
-    assert b"private" not in content
-    assert likeness(decoded(content), samples) > 0.98
-    with av.open(str(tmp_path / "out")) as flac:
-        assert flac.duration / 1e6 == pytest.approx(12, abs=0.1)
+def test_the_digest_that_catalogues_hold(container, codec):
+    content = coded(notes(1), container, codec)
+    with av.open(io.BytesIO(content)) as opened:
+        packets = b"".join(map(bytes, opened.demux()))
+    assert read(content).digest == hashlib.sha256(b"48000 2" + packets).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "name", "bit_rate"),
+    [("mp3", "libmp3lame", "mp3", 128_000), ("wav", "pcm_s24le", "pcm_s24le", 2_304_000)],
+)
+def test_the_codec_and_its_bit_rate(container, codec, name, bit_rate):
+    sound = read(coded(notes(1), container, codec, tags={"comment": "long " * 10_000}))
+    assert (sound.codec, sound.bit_rate) == (name, pytest.approx(bit_rate, rel=0.01))
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [("wav", "pcm_u8"), ("wav", "pcm_alaw"), ("mp3", "libmp3lame"), ("ogg", "libopus")],
+)
+def test_a_silent_file_says_so(container, codec):
+    assert read(coded(0 * notes(1), container, codec)).warnings == ["the file is silent"]
+    assert read(coded(np.append(0 * notes(1), notes(1, 1)), container, codec)).warnings == []
+
+
+@pytest.mark.parametrize("good_bytes", [0, 1_200_000])
+def test_a_disk_that_fails_is_named(good_bytes):
+    class Failing(io.BytesIO):
+        def read(self, size):
+            if good_bytes <= self.tell() < 1_400_000:
+                raise OSError(errno.EIO, "Input/output error")
+            return super().read(size)
+
+    file = Failing(coded(notes(1), "wav", "pcm_s16le"))
+    with pytest.raises(AudioError, match="cannot be read: Input/output"), open_sound(file, 60) as s:
+        list(s.samples())
+
+
+@pytest.mark.parametrize("error", [TypeError(), OSError(errno.ENOSPC, "full"), av.BugError(1, "")])
+def test_an_error_of_ours_is_not_the_fault_of_the_file(error):
+    with pytest.raises(type(error)), open_sound(io.BytesIO(coded(notes(1), "ac3", "ac3")), 60):
+        raise error
