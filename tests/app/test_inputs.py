@@ -12,6 +12,7 @@ import soxr
 from model.synthetic.non_music import speech
 from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
+from tests.support.media import coded, id3v2, with_hole
 from tests.support.music import all_tracks, encode, seconds, tune
 from tests.support.service import post_file, samesong
 
@@ -137,6 +138,27 @@ def test_through_http(client, folder):
         "/identify", files={"file": io.BytesIO((folder / "aac.m4a").read_bytes())}
     )
     check_answer("", nameless.json())
+
+
+def test_a_song_is_found_where_a_player_has_it(client):
+    song = seconds(tune(SONG, take=1).samples, 5, 30)
+    lead = np.random.default_rng(0).normal(0, 0.01, 20 * SAMPLE_RATE).astype(np.float32)
+    both = np.concatenate([lead, song])
+    files = {
+        "chain": coded(lead, "ogg", "vorbis") + coded(song, "ogg", "vorbis", 22050),
+        "dropout": coded(both, "matroska", "flac", move=lambda t: None if 5 < t < 15 else t),
+        "hole": with_hole(coded(both, "mpegts", "mp2"), 0.1, 0.4),
+        "tag in front": id3v2(TIT2="x") + coded(both, "aiff", "pcm_s16be"),
+        "inverted pair": coded(np.outer([0, 0, 1, -1], both), "flac", "flac"),
+    }
+    for name, content in files.items():
+        answer = client.post("/identify", files={"file": content}).json()
+        best = answer["candidates"][0]
+        found = best["alignment"]
+        assert (best["track"]["id"], best["is_match"]) == (SONG, True), name
+        shift = found["query_start_seconds"] - found["track_start_seconds"]
+        assert shift == pytest.approx(15, abs=1), name
+        assert bool(answer["query"]["warnings"]) == (name in ("dropout", "hole")), name
 
 
 def test_through_the_command_line(catalogue, folder):

@@ -13,7 +13,7 @@ from model.signals.music.cqt import pooled_cqt
 from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
 from tests.support.media import coded, notes, read
-from tests.support.music import decoded, encode, seconds, tune
+from tests.support.music import cqt_of, decoded, encode, seconds, tune
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def samples():
 def likeness(audio, samples):
     """The correlation of the two spectra. Codecs add a short delay, which pooling hides."""
     first, second = (
-        cqt[:96].reshape(-1, 4, 84).mean(1) for cqt in (audio.cqt, pooled_cqt(samples))
+        cqt[:96].reshape(-1, 4, 84).mean(1) for cqt in (cqt_of(audio), pooled_cqt(samples))
     )
     return np.corrcoef(first.ravel(), second.ravel())[0, 1]
 
