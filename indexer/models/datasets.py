@@ -1,7 +1,5 @@
 """Labelled data for training and evaluation: folders, published lists, or the catalogue."""
 
-import json
-import re
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -10,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from indexer.ingest.discovery import SUFFIXES, Problem, discover
+from indexer.models.lists import read_list
 from indexer.storage.database import Database
 from indexer.storage.features import read_features
 from indexer.works.labels import works_of_tracks
@@ -19,7 +18,6 @@ from model.audio.stream import SHORTEST_SECONDS
 from model.errors import AudioError, SamesongError
 from model.evaluation.collection import Example
 from model.features import Extractors
-from model.runtime.files import read_text
 from model.runtime.progress import Progress, Report
 from model.signals.music.stored_cqt import CQT, Packed, pack
 from model.units import BINS, COLUMN_SECONDS, HOPS_PER_COLUMN
@@ -66,9 +64,7 @@ def read_dataset(path: Path, files: Path | None = None) -> Dataset:
             file: found.labels[file].get("work_id") for file in _one_per_track(list(found.labels))
         }
         return Dataset(works, problems=found.problems)
-    text = read_text(path)
-    is_json = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
-    listed = _discogs(path, text) if is_json else _shs100k(path, text)
+    listed = read_list(path)
     found = discover([files or path.parent], suffixes=SUFFIXES | {FEATURE_SUFFIX})
     by_name: dict[str, Path] = {}
     for file in _one_per_track(list(found.labels)):
@@ -99,32 +95,6 @@ def _one_per_track(files: list[Path]) -> list[Path]:
     """Where a track has both features and audio, the features save decoding."""
     features = {file for file in files if file.suffix == FEATURE_SUFFIX}
     return [f for f in files if f in features or f.with_suffix(FEATURE_SUFFIX) not in features]
-
-
-def _discogs(path: Path, text: str) -> list[tuple[str, list[str]]]:
-    """Each version's work, and the names that its file may have."""
-    try:
-        cliques = json.loads(text).items()
-        return [(work, [str(v["youtube_id"])]) for work, versions in cliques for v in versions]
-    except json.JSONDecodeError as error:
-        raise SamesongError(f"{path.name}, line {error.lineno}: not JSON: {error.msg}") from None
-    except (AttributeError, KeyError, TypeError):
-        raise SamesongError(
-            f"{path.name}: each clique must list versions with a youtube_id"
-        ) from None
-
-
-def _shs100k(path: Path, text: str) -> list[tuple[str, list[str]]]:
-    listed, order = [], 1
-    for number, line in enumerate(text.splitlines(), 1):
-        cells = re.findall(r'[^\s,;"]+', line)[:2]
-        if len(cells) == 1:
-            raise SamesongError(f"{path.name}, line {number}: expected set_id, a tab and ver_id")
-        if sorted(map(str.lower, cells)) == ["set_id", "ver_id"]:
-            order = 1 if cells[0].lower() == "set_id" else -1
-        elif cells := cells[::order]:
-            listed.append((cells[0], [joint.join(cells) for joint in "-_/"]))
-    return listed
 
 
 def _authors_features(path: Path) -> Packed:

@@ -34,7 +34,7 @@ def test_discogs_vi_with_features_audio_and_gaps(tmp_path):
     features = features_of(dataset, tmp_path / "out")
 
     assert features.work_names == ["C-1", "C-1", "C-2"]
-    assert features.spans[:, 1].tolist() == [40, 40, 86]
+    assert [track.columns for track in features.tracks] == [40, 40, 86]
     np.testing.assert_allclose(features.tracks[1].cqt(), 6, rtol=1e-3)
     assert dataset.missing == 1
     assert [problem.path.name for problem in dataset.problems] == ["cut.mm"]
@@ -51,11 +51,28 @@ def test_shs100k(tmp_path, text):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        '71,7,"Rain, Rain",Ann,\n72,7,Rain,"Bo ""B"" Ray",-abcdefgh_1\n8,8,Sun,Cy,abcdefghij2\n',
+        "Performance ID;Work ID;Title;YouTube ID\n71;7;a;x\n72;7;a, b;-abcdefgh_1\n8;8;c;z\n",
+        "youtube_id,work_id,performance_id\nx,7,71\n-abcdefgh_1,7,72\nz,8,8\n",
+    ],
+)
+def test_shs100k_of_2025_has_the_performance_first(tmp_path, text):
+    (tmp_path / "test.csv").write_text(text)
+    for name in ("71.mm", "-abcdefgh_1.mm", "8/8.mm"):
+        write_features(tmp_path / name, 1)
+    found = {path.stem: work for path, work in read_dataset(tmp_path / "test.csv").works.items()}
+    assert found == {"71": "7", "-abcdefgh_1": "7", "8": "8"}
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ('{"C-1": [', "line 1: not JSON"),
         ('{"C-1": [{"id": 1}]}', "youtube_id"),
         ("7\t0\n7\n", "line 2: expected set_id"),
+        ("71,7\n72,7\n", "Name the columns"),
         ("7\t0\n", "found no audio or features"),
     ],
 )
