@@ -4,7 +4,10 @@ import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from itertools import cycle
 from typing import Any
+
+import torch
 
 from indexer.catalogue import Catalogue
 from indexer.ingest.discovery import Problem
@@ -13,11 +16,15 @@ from indexer.ingest.store import Arrival, Location
 from model import checkpoints
 from model.audio.decoders import Decoders
 from model.errors import SamesongError
+from model.features import Extractors
 from model.recogniser import Recogniser
+from model.runtime.batching import in_batches
 from model.runtime.device import choose_device, use_threads
 from model.runtime.processes import ahead
+from model.signals.music.stored_cqt import column_count
 
 FILES_AHEAD_PER_CORE = 3
+BATCHES_PER_GPU = 4  # at once, since part of the work on a batch is done on the CPU
 RETRIES = 5  # of a file whose worker or node is lost
 
 
@@ -45,36 +52,75 @@ def _read(
 ) -> Iterator[Arrival | Problem]:
     import ray
 
-    model, settings = catalogue.models.active(), catalogue.settings
-    weights = ray.put(checkpoints.dump(model.recogniser))
+    recogniser, settings = catalogue.models.active().recogniser, catalogue.settings
+    weights = ray.put(checkpoints.dump(recogniser))
     resources = ray.cluster_resources()
-    cores = max(resources.get("CPU", 0), 1)
-    gpu_share = 0 if settings.device == "cpu" else min(resources.get("GPU", 0) / cores, 1)
-    prepare = ray.remote(_prepare).options(num_gpus=gpu_share, max_retries=RETRIES)
-    limits = settings.device, settings.max_duration_seconds
-    started = (prepare.remote(p, labels[p.path], weights, *limits) for p in places)
-    yield from map(ray.get, ahead(started, FILES_AHEAD_PER_CORE * cores))
+    gpus = 0 if settings.device == "cpu" else int(resources.get("GPU", 0))
+    if not gpus and settings.device not in ("auto", "cpu"):
+        raise SamesongError(f"the Ray cluster has no GPU for the device {settings.device!r}")
+
+    prepare = ray.remote(_prepare).options(max_retries=RETRIES)
+    job = settings.max_duration_seconds, ray.put(recogniser.extractors(query=False))
+    started = (prepare.remote(p, labels[p.path], *job, None if gpus else weights) for p in places)
+    results = map(ray.get, ahead(started, FILES_AHEAD_PER_CORE * max(resources.get("CPU", 0), 1)))
+    # Ray shows each process only its own GPU, whatever that one's number.
+    device = settings.device.partition(":")[0]
+    yield from _completed_on_gpus(results, gpus, weights, device) if gpus else results
 
 
 def _prepare(
     place: Location,
     labels: dict[str, Any],
-    weights: bytes,
-    device: str,
     max_seconds: float,
+    extractors: Extractors,
+    weights: bytes | None,
 ) -> Arrival | Problem:
-    recogniser = _recogniser(weights, device)
-    audio = _decoders().attempt(place.path, max_seconds, recogniser.extractors(query=False))
-    result = from_file(place, labels, audio)
-    if isinstance(result, Arrival):
-        recogniser.complete([result.features])
-    return result
+    """Decode a file and, if given the model's weights, embed it on this core."""
+    result = from_file(place, labels, _decoders().attempt(place.path, max_seconds, extractors))
+    return _completed(_cpu_recogniser(weights), [result])[0] if weights else result
+
+
+def _completed_on_gpus(
+    results: Iterator[Arrival | Problem], gpus: int, weights: Any, device: str
+) -> Iterator[Arrival | Problem]:
+    """One process for each GPU takes whole batches: a CUDA context holds much of its memory."""
+    import ray
+
+    def columns(result: Arrival | Problem) -> int:
+        return column_count(result.features) if isinstance(result, Arrival) else 1
+
+    actor = ray.remote(_GpuWorker).options(
+        num_gpus=1,
+        num_cpus=0,
+        max_concurrency=BATCHES_PER_GPU,
+        max_restarts=RETRIES,
+        max_task_retries=RETRIES,
+    )
+    workers = cycle([actor.remote(weights, device) for _ in range(gpus)])
+    batches = in_batches(results, columns, torch.device("cuda"))
+    started = (next(workers).complete.remote(batch) for batch in batches)
+    for task in ahead(started, BATCHES_PER_GPU * gpus):
+        yield from ray.get(task)
+
+
+class _GpuWorker:
+    def __init__(self, weights: bytes, device: str) -> None:
+        use_threads(1)
+        self.recogniser = checkpoints.load(weights, choose_device(device))
+
+    def complete(self, batch: list[Arrival | Problem]) -> list[Arrival | Problem]:
+        return _completed(self.recogniser, batch)
+
+
+def _completed(recogniser: Recogniser, batch: list[Arrival | Problem]) -> list[Arrival | Problem]:
+    recogniser.complete([result.features for result in batch if isinstance(result, Arrival)])
+    return batch
 
 
 _decoders = cache(Decoders)
 
 
 @lru_cache(maxsize=1)
-def _recogniser(weights: bytes, device: str) -> Recogniser:
+def _cpu_recogniser(weights: bytes) -> Recogniser:
     use_threads(1)
-    return checkpoints.load(weights, choose_device(device))
+    return checkpoints.load(weights)

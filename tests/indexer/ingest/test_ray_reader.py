@@ -17,15 +17,16 @@ from tests.support.service import run, started, wait_for
 
 @pytest.fixture
 def address(monkeypatch):
-    """Two nodes on loopback, which report to nobody."""
+    """Two nodes on loopback, which report to nobody. One claims a GPU, whether it has or not."""
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     cluster = pytest.importorskip("ray.cluster_utils").Cluster()
     try:
-        for _ in range(2):
+        for gpus in range(2):
             cluster.add_node(
                 num_cpus=1,
+                num_gpus=gpus,
                 node_ip_address="127.0.0.1",
                 include_dashboard=False,
                 object_store_memory=10**8,
@@ -45,12 +46,18 @@ def contents(catalogue):
         ]
 
 
-def kill_a_busy_worker():
+def workers(title):
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if "ray::_prepare" in " ".join(process.cmdline()):
-                process.kill()
-                return True
+            if f"ray::{title}" in " ".join(process.cmdline()):
+                yield process
+
+
+def kill_a_busy_worker():
+    for process in workers("_prepare"):
+        with suppress(psutil.Error):
+            process.kill()
+            return True
     return False
 
 
@@ -78,3 +85,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_catalogue_of_a_plain_run(empty,
         np.testing.assert_allclose(
             *(Frames.unpack(own).harmony for own in (frames, plain_frames)), atol=0.06
         )
+
+
+def test_one_process_embeds_for_each_gpu(empty, address, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAMESONG_DEVICE", "auto")
+    works, seen = write_works(tmp_path / "works", 2), set()
+    (works / "broken.mp3").touch()
+    with started("index", works, "--ray", address) as indexer:
+        wait_for(lambda: seen.update(workers("_GpuWorker")) or indexer.poll() is not None)
+    assert (indexer.returncode, len(seen)) == (0, 1)
+    assert [all(track[-3:]) for track in contents(empty)] == [True] * 4
