@@ -13,13 +13,14 @@ from model.runtime.device import choose_device
 
 
 class Catalogue:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, decoders: Decoders | None = None) -> None:
+        """A command gives decoders that it started before it loaded this module, and torch."""
         self.settings = settings
         self.device = choose_device(settings.device)
         self.database = Database(settings)
         self.models = Registry(self.database, self.device)
         self.indexes = Indexes(settings.index_dir, self.database, self.device)
-        self.decoders = Decoders()
+        self.decoders = decoders or Decoders()
         self.stopwatch = Stopwatch()
 
     def decode(self, source: Source, max_seconds: float | None = None, query: bool = True) -> Audio:

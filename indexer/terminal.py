@@ -1,7 +1,10 @@
 """What every command shares: messages, progress bars, and errors as one line."""
 
+import atexit
+import gc
 import io
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +18,7 @@ from model.runtime.processes import tune_process
 from model.runtime.progress import Progress, Report
 
 LOG_SECONDS = 30  # between lines of progress, where there is no terminal to draw on
+LOADING_SECONDS = 4  # time enough to load the libraries
 
 
 def make_cli(help_text: str | None = None) -> typer.Typer:
@@ -25,6 +29,7 @@ def make_cli(help_text: str | None = None) -> typer.Typer:
 
 def run(cli: typer.Typer, name: str) -> None:
     tune_process()
+    _spare_the_collector()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
@@ -33,6 +38,19 @@ def run(cli: typer.Typer, name: str) -> None:
         fail(str(error))
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _spare_the_collector() -> None:
+    """The libraries make a million objects that stay to the end.
+
+    Searching them for garbage, while they load and again at exit, would take half of a short
+    command's time.
+    """
+    gc.disable()
+    timer = threading.Timer(LOADING_SECONDS, gc.enable)
+    timer.daemon = True
+    timer.start()
+    atexit.register(gc.freeze)
 
 
 def fail(message: str) -> None:

@@ -1,17 +1,14 @@
 """Connect to the SQL store and bring its schema up to date."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, update
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, update
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
@@ -19,6 +16,7 @@ from indexer.errors import StorageError
 from indexer.storage.settings import Settings
 from indexer.storage.tables import features  # noqa: F401  (`State` refers to its models)
 from indexer.storage.tables.state import State
+from model.runtime.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private
 
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 LOCK_WAIT_SECONDS = 120
@@ -41,10 +39,13 @@ def database_url(settings: Settings) -> URL:
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=PRIVATE_FOLDER)
         self.engine = _engine(database_url(settings))
+        # Closing its last connection makes SQLite move its log into the main file.
+        weakref.finalize(self, self.engine.dispose)
+        lock = FileLock(settings.data_dir / "migration.lock", mode=PRIVATE_FILE)
         try:
-            with FileLock(settings.data_dir / "migration.lock"), self.engine.begin() as connection:
+            with lock, self.engine.begin() as connection:
                 _migrate(connection, settings.data_dir)
         except DatabaseError as error:
             raise _storage_error(error) from error
@@ -82,6 +83,7 @@ def _engine(url: URL) -> Engine:
     create = partial(create_engine, url, max_overflow=-1, hide_parameters=True)
     if url.get_backend_name() != "sqlite":
         return create(pool_pre_ping=True)
+    make_private(Path(str(url.database)))
     engine = create(connect_args={"timeout": LOCK_WAIT_SECONDS})
 
     @event.listens_for(engine, "connect")
@@ -94,13 +96,27 @@ def _engine(url: URL) -> Engine:
     return engine
 
 
+def newest_revision() -> str:
+    """A migration's file name starts with its revision."""
+    return max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
 def _migrate(connection: Connection, data_dir: Path) -> None:
+    if (current := _revision(connection)) == newest_revision():
+        return
+    from alembic import command  # slow to load, and seldom needed
+    from alembic.config import Config
+    from alembic.script import ScriptDirectory
+
     config = Config(attributes={"connection": connection, "data_dir": data_dir})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     scripts = ScriptDirectory.from_config(config)
-    current = MigrationContext.configure(connection).get_current_revision()
-    if current == scripts.get_current_head():
-        return
     if current and current not in {script.revision for script in scripts.walk_revisions()}:
         raise StorageError("this catalogue was written by a newer release of samesong; upgrade")
     # One transaction, so that an interrupted migration leaves nothing half done.

@@ -62,6 +62,7 @@ def write_pairs(
             pairs[task.start : task.stop] = made
             on_progress(task.stop)
         pairs.flush()
+        del pairs  # Windows cannot rename a file while it is mapped
 
 
 def song_numbers(count: int) -> Ints:

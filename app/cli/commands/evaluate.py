@@ -26,10 +26,12 @@ def evaluate(
     settings = read_settings()
     tracks = read_with_distractors(dataset, files, distractors)
     name, recogniser = open_model(settings, model)
-    with tempfile.TemporaryDirectory() as folder, showing_progress() as report:
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with scratch as folder, showing_progress() as report:
         limit, extractors = settings.max_duration_seconds, recogniser.extractors(query=False)
         collection = read_collection(tracks, Path(folder), limit, extractors, report)
         metrics = ranking.evaluate(recogniser, collection, rerank, report)
+        del collection  # Windows cannot delete a file while it is mapped
     if as_json:
         print(json.dumps({"model": name, **asdict(metrics)}))
         return

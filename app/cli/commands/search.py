@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.arguments import chosen_form, files_under, started_decoders
 from app.cli.options import AsCsv, AsJson, Rerank
 from app.limits import DEFAULT_LIMIT, MOST_CANDIDATES
 from indexer.terminal import showing_progress, tell
-from model.errors import AudioError, SamesongError, naming
+from model.errors import AudioError, naming
 from model.runtime.progress import Progress
 
 if TYPE_CHECKING:
+    from model.audio.decoders import Decoders
     from model.audio.decoding import Audio
     from model.features import Extractors
 
@@ -30,6 +32,8 @@ def identify(
     rerank: Rerank = None,
 ) -> None:
     """Find the versions of each file's song in the catalogue."""
+    form, files = chosen_form(json=as_json, csv=as_csv), files_under(paths)
+    decoders = started_decoders()
     from app.cli import printers
     from app.schemas.search import Identification
     from indexer.catalogue import Catalogue
@@ -37,9 +41,9 @@ def identify(
     from indexer.storage.settings import read_settings
     from model.runtime.device import use_threads
 
-    form, files = _form(json=as_json, csv=as_csv), _files(paths)
     use_threads(1)  # the decoders have the other cores
-    catalogue, printer, failed = Catalogue(read_settings()), printers.PRINTERS[form](), False
+    catalogue = Catalogue(read_settings(), decoders)
+    printer, failed = printers.PRINTERS[form](), False
     extractors = catalogue.models.active().recogniser.extractors(query=True)
     results = catalogue.decoders.decode_all(
         files, catalogue.settings.max_duration_seconds, extractors
@@ -68,6 +72,7 @@ def compare(
     ] = None,
 ) -> None:
     """Say whether two files hold the same song. Key and tempo are those of A against B."""
+    decoders = started_decoders()
     from app.cli import display
     from app.schemas.search import PairVerdict
     from indexer.catalogue import open_model
@@ -76,7 +81,8 @@ def compare(
 
     settings = read_settings()
     name, recogniser = open_model(settings, None)
-    query, track = _decode([a, b], settings.max_duration_seconds, recogniser.extractors(query=True))
+    extractors = recogniser.extractors(query=True)
+    query, track = _decode(decoders, [a, b], settings.max_duration_seconds, extractors)
     result = comparison.compare(name, recogniser, query, track)
     if plot:
         from app.cli.plot import plot_alignment
@@ -98,7 +104,7 @@ def scan(
     """List the catalogue's works that are played in a concert, a medley or a broadcast."""
     from indexer.storage.settings import read_settings
 
-    form, settings = _form(json=as_json, csv=as_csv, cue=as_cue), read_settings()
+    form, settings = chosen_form(json=as_json, csv=as_csv, cue=as_cue), read_settings()
     with showing_progress() as report:
         report(Progress("decoding", 0, 1))
         from app import exports
@@ -109,7 +115,7 @@ def scan(
 
         catalogue = Catalogue(settings)
         extractors = catalogue.models.active().recogniser.extractors(query=True)
-        (audio,) = _decode([file], settings.max_scan_seconds, extractors)
+        (audio,) = _decode(catalogue.decoders, [file], settings.max_scan_seconds, extractors)
         report(Progress("decoding", 1, 1))
         found = scanning.scan(catalogue, audio.features, report)
     answer = Timeline.of(replace(found, warnings=audio.warnings))
@@ -123,33 +129,11 @@ def scan(
         display.show_timeline(answer)
 
 
-def _form(**flags: bool) -> str:
-    chosen = [name for name, given in flags.items() if given]
-    if len(chosen) > 1:
-        raise SamesongError(f"choose one of --{' and --'.join(chosen)}")
-    return chosen[0] if chosen else "table"
-
-
-def _files(paths: list[Path]) -> list[Path]:
-    """A file that is named stays as often as it is named, even if it is missing."""
-    from indexer.ingest.discovery import discover
-
-    files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-        elif (found := discover([path])).labels or found.problems:
-            files += [*found.labels, *(problem.path for problem in found.problems)]
-        else:
-            raise SamesongError(f"{path}: found no audio files")
-    return files
-
-
-def _decode(files: list[Path], max_seconds: float, extractors: "Extractors") -> list["Audio"]:
-    from model.audio.decoders import Decoders
-
+def _decode(
+    decoders: "Decoders", files: list[Path], max_seconds: float, extractors: "Extractors"
+) -> list["Audio"]:
     decoded = []
-    with closing(Decoders()) as decoders:
+    with closing(decoders):
         results = list(decoders.decode_all(files, max_seconds, extractors))
     for file, audio in zip(files, results, strict=True):
         if isinstance(audio, AudioError):
