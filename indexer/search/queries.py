@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
@@ -29,6 +29,8 @@ class Answer:
     duration_seconds: float
     candidates: list[Candidate]
     warnings: list[str] = field(default_factory=list)
+    match_count: int = 0  # among all that were examined
+    track_id: int | None = None  # of the catalogue's track with the query's very audio
 
 
 def identify(
@@ -48,7 +50,9 @@ def identify(
         matcher = model.recogniser.matcher(features, source, catalogue.stopwatch)
         findings = matcher.run(limit, rerank, matches_only, min_confidence)
         candidates = candidates_of(session, findings, audio.duration_seconds)
-    return Answer(model.name, audio.duration_seconds, candidates, audio.warnings)
+        own_id = session.scalar(select(func.min(Track.id)).filter_by(audio_digest=audio.digest))
+    seconds = audio.duration_seconds
+    return Answer(model.name, seconds, candidates, audio.warnings, matcher.match_count, own_id)
 
 
 def versions(
@@ -71,7 +75,7 @@ def versions(
         matcher = recogniser.matcher(features, source, catalogue.stopwatch)
         findings = matcher.run(limit, rerank, matches_only, min_confidence)
         candidates = candidates_of(session, findings, track.duration_seconds)
-    return Answer(model.name, track.duration_seconds, candidates)
+    return Answer(model.name, track.duration_seconds, candidates, [], matcher.match_count, track_id)
 
 
 def candidates_of(

@@ -43,6 +43,7 @@ class Matcher:
         timer: Timer = nullcontext,
     ) -> None:
         self.calibration, self.source, self.timer = calibration, source, timer
+        self.match_count = 0  # of the last run, whatever its limit
         prepared = ((signal, signal.prepare(features)) for signal in signals)
         self.queries = {signal: query for signal, query in prepared if query is not None}
 
@@ -66,6 +67,7 @@ class Matcher:
         if min_confidence:
             findings = [f for f in findings if (f.verdict.confidence or 0) >= min_confidence]
         matches = [finding for finding in findings if finding.verdict.is_match]
+        self.match_count = len(matches)
         crowding = _crowding_copies(matches, limit)
         shown = matches if matches_only else findings
         return [finding for finding in shown if finding.track not in crowding][:limit]

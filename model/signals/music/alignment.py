@@ -91,7 +91,8 @@ class Aligner:
         )
         end = divmod(int(table.argmax()), table.shape[1])
         steps, track_frames = _path_to(table, *end, self.settings.tracing_skip).T
-        return Path(rows[steps], track_frames, hypothesis.key, (len(similarity), len(track)))
+        along, sizes = similarity[rows[steps], track_frames] * scale, (len(similarity), len(track))
+        return Path(rows[steps], track_frames, hypothesis.key, sizes, along)
 
     def similarity(self, key: int, track: Floats) -> tuple[Floats, np.float32]:
         """The products of all frames, and the scale that gives them a spread of 1."""

@@ -162,9 +162,10 @@ class Examiner:
 
     def _passages(self, aligned: Aligned) -> list[Alignment]:
         """The same whether or not the track was among the leaders."""
-        path = self._closely(aligned).path
-        best = (path or self._aligner.trace(aligned.frames.harmony, aligned.hypothesis)).alignment()
-        if aligned.fit < self.settings.least_passage_fit:
+        aligned = self._closely(aligned)
+        path = aligned.path or self._aligner.trace(aligned.frames.harmony, aligned.hypothesis)
+        best = (path if aligned.same_recording else path.strongest()).alignment()
+        if aligned.fit < self.settings.least_fit_to_examine:
             return [best]
         return [best, *self._around(best, aligned.frames, 0, len(self.frames))]
 
@@ -181,6 +182,6 @@ class Examiner:
             aligner = Aligner(part.harmony, self.alignment)
             hypothesis = aligner.best(track.harmony)
             if hypothesis.total >= self.settings.least_passage_fit * self._chance(part, track):
-                found = aligner.trace(track.harmony, hypothesis).alignment()
+                found = aligner.trace(track.harmony, hypothesis).strongest().alignment()
                 yield (found := found.later(start * FRAME_SECONDS))
                 yield from self._around(found, track, start, end)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model.arrays import Floats, Ints
 from model.signals.passage import Alignment
@@ -13,6 +14,9 @@ EDGE_FRAMES = 24  # a path's first and last steps wander, so this many place eac
 # A query is often cut from the middle of a song, and a track seldom is.
 QUERY_REACH_FRAMES, TRACK_REACH_FRAMES = 12, 4
 FRAMES_PER_POINT = 4
+# A path finds similarities of about 1 in unrelated music. It is cut back to where they exceed
+# this share of its best stretch's, or this value.
+LEVEL_STEPS, KEPT_SHARE, MOST_STRAY = 32, 0.5, 1.4
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Path:
     track_frames: Ints
     key: int
     sizes: tuple[int, int]  # the frames of the whole query and of the whole track
+    similarities: Floats  # at each step
 
     def through(self, query_frame: float, track_frame: float) -> "Path":
         """Moved along the track, to another repeat, if it misses a pair that is known."""
@@ -29,7 +34,20 @@ class Path:
         kept = (moved >= 0) & (moved < self.sizes[1])
         if abs(miss) <= 2 or not kept.any():
             return self
-        return replace(self, query_frames=self.query_frames[kept], track_frames=moved[kept])
+        return replace(self, track_frames=moved)._steps(kept)
+
+    def strongest(self) -> "Path":
+        """Without the ends that stray through other music, as a path through a close match does."""
+        if len(self.similarities) <= LEVEL_STEPS:
+            return self
+        level = np.convolve(self.similarities, np.ones(LEVEL_STEPS) / LEVEL_STEPS, "valid").max()
+        totals = np.append(0, np.cumsum(self.similarities - min(KEPT_SHARE * level, MOST_STRAY)))
+        end = int((totals - np.minimum.accumulate(totals)).argmax())
+        return self._steps(slice(totals[:end].argmin(), end)) if end else self
+
+    def _steps(self, kept: slice | NDArray[np.bool]) -> "Path":
+        steps = self.query_frames[kept], self.track_frames[kept]
+        return Path(*steps, self.key, self.sizes, self.similarities[kept])
 
     def alignment(self) -> Alignment:
         points = np.column_stack([self.query_frames, self.track_frames]) + 0.5

@@ -59,7 +59,7 @@ class MatchSettings:
     neighbours_per_track: int = 4
     oversampling: int = 3
     most_spares: int = 200
-    copy_similarity: float = 0.9  # tracks that are more alike count as one recording
+    copy_similarity: float = 0.8  # tracks that are more alike count as one recording
     most_listed: int = 20_000  # tracks that are read in order to get past copies
 
     # One unrelated pair in 100 totals more than chance * shorter**a * longer**b * backgrounds**c,

@@ -32,7 +32,7 @@ from tests.support.music import (
 
 def test_a_cover_and_a_clip_of_it_are_found(catalogue, cover):
     assert matches(catalogue, cover) == [COVERED]
-    assert matches(catalogue, seconds(tune(4, take=2).samples, 15, 45)) == [4]
+    assert matches(catalogue, seconds(tune(COVERED, take=2).samples, 15, 45)) == [COVERED]
 
 
 def test_an_absent_song_is_no_match_at_any_size(empty, music):

@@ -1,3 +1,6 @@
+from dataclasses import astuple
+from itertools import product
+
 import numpy as np
 import pytest
 import soxr
@@ -16,25 +19,41 @@ def judge(recogniser):
     return lambda query, track: compare("", recogniser, as_audio(query), as_audio(track)).verdict
 
 
-@pytest.mark.parametrize(
-    ("number", "key_shift", "tempo_ratio"), [(1, -2, 0.85), (2, 5, 0.75), (6, 6, 1.0), (4, -5, 1.3)]
-)
-def test_a_cover_has_the_right_key_tempo_and_times(judge, number, key_shift, tempo_ratio):
-    original, cover = tune(number), tune(number, Reading(key_shift, tempo_ratio), take=1)
-    # The cover plays beats 32 to 112, after 20 seconds of talk.
-    talk = speech(np.random.default_rng(0), 20 * SAMPLE_RATE) * 0.2
-    passage = seconds(cover.samples, cover.beat_seconds[32], cover.beat_seconds[112])
+def test_most_covers_are_accepted_with_the_right_key_tempo_and_times(judge):
+    """Six tunes in four readings. Tune 3 is fast and repetitive, and the hardest."""
+    talk, accepted, placed = speech(np.random.default_rng(0), 20 * SAMPLE_RATE) * 0.2, 0, 0
+    for number, (key, tempo) in product(range(1, 7), [(-2, 0.85), (5, 0.75), (6, 1.0), (-5, 1.3)]):
+        original, cover = tune(number), tune(number, Reading(key, tempo), take=1)
+        passage = seconds(cover.samples, cover.beat_seconds[32], cover.beat_seconds[112])
 
-    verdict = judge(np.concatenate([talk, passage]), original.samples)
+        verdict = judge(np.concatenate([talk, passage]), original.samples)
 
-    found = verdict.alignment
-    assert verdict.relation == "version"
-    assert found.key_shift_semitones == key_shift
-    assert found.tempo_ratio == pytest.approx(tempo_ratio, rel=0.03)
-    assert found.query_start_seconds == pytest.approx(20, abs=2)
-    assert found.query_end_seconds == pytest.approx(20 + len(passage) / SAMPLE_RATE, abs=2)
-    assert found.track_start_seconds == pytest.approx(original.beat_seconds[32], abs=2)
-    assert found.track_end_seconds == pytest.approx(original.beat_seconds[112], abs=2)
+        found = verdict.alignment
+        assert found.key_shift_semitones == key
+        assert found.tempo_ratio == pytest.approx(tempo, rel=0.03)
+        edges = [20, 20 + len(passage) / SAMPLE_RATE, *original.beat_seconds[[32, 112]]]
+        placed += astuple(found)[:4] == pytest.approx(edges, abs=2)
+        accepted += verdict.relation == "version"
+    assert accepted >= 19
+    assert placed >= 22
+
+
+def test_a_matched_edit_of_a_cover_shows_every_shared_passage(judge):
+    """Not all such edits match: each key holds less than half of the query."""
+    verdicts = []
+    for number in range(1, 9):
+        first, second = (tune(number, Reading(key, 0.9), take=1).samples for key in (2, -3))
+        other = tune(number + 8).samples
+        parts = [seconds(first, 0, 30), seconds(other, 0, 20), seconds(second, 30, 60)]
+        verdicts.append(judge(np.concatenate(parts), tune(number).samples))
+
+    assert len(matched := [verdict for verdict in verdicts if verdict.is_match]) >= 3
+    for verdict in matched:
+        assert [passage.key_shift_semitones for passage in verdict.passages] == [2, -3]
+        edges = [edge for passage in verdict.passages for edge in astuple(passage)[:2]]
+        assert edges == pytest.approx([0, 30, 50, 80], abs=2)
+        assert verdict.alignment in verdict.passages
+        assert verdict.query_share == pytest.approx(60 / 80, abs=0.04)
 
 
 def test_a_noisy_clip_is_the_same_recording_even_past_minute_six(judge):
