@@ -36,5 +36,5 @@ def plot_alignment(path: Path, comparison: Comparison, query_name: str, track_na
     for axis, name in ((axes.yaxis, query_name), (axes.xaxis, track_name)):
         axis.set_label_text(name, parse_math=False)
         axis.set_major_formatter(FuncFormatter(lambda seconds, _: clock(seconds)))
-    with replacing(path) as unfinished:
+    with replacing(path, private=False) as unfinished:
         figure.savefig(unfinished, format=picture_format(path))

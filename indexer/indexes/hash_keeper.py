@@ -21,6 +21,7 @@ from indexer.storage.database import Database, read_state
 from indexer.storage.features import count_rows, rows_after
 from model.arrays import Ints
 from model.matching.hashes import HashTable
+from model.runtime.files import PRIVATE_FILE
 from model.runtime.progress import Progress, Report, quietly
 from model.signals.base import Signal
 
@@ -69,7 +70,7 @@ class HashKeeper:
                 self._live = tended
 
     def is_sound(self) -> bool:
-        with FileLock(self._lock_path):
+        with FileLock(self._lock_path, mode=PRIVATE_FILE):
             live = _Live(tuple(self._files()))
         is_whole = self._unsaved(live) <= MOST_ROWS_IN_MEMORY
         return is_whole and all(file.is_sound() for file in live.files)
@@ -105,7 +106,7 @@ class HashKeeper:
         return live
 
     def _tended(self, report: Report, rebuild: bool) -> _Live:
-        with FileLock(self._lock_path):
+        with FileLock(self._lock_path, mode=PRIVATE_FILE):
             files = self._files()
             with self.database.reading() as session:
                 tracks, rows = read_state(session).track_count, sum(f.stamp.rows for f in files)

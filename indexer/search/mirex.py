@@ -52,7 +52,7 @@ def write_matrix(
     tracks = np.array([numbers.get(str(file), -1) for file in lists.files])
     asked = tracks[lists.queries]
     scores = Ranker(recogniser, collection, rerank, report).scores(asked[asked >= 0])
-    with replacing(output) as path, path.open("w", encoding="utf-8") as file:
+    with replacing(output, private=False) as path, path.open("w", encoding="utf-8") as file:
         print(title, file=file)
         for number, line in enumerate(lists.lines, 1):
             print(number, line, sep="\t", file=file)

@@ -23,6 +23,6 @@ def claim_folder(folder: Path, settings: dict[str, Any]) -> None:
 
 def write_model(folder: Path, recogniser: Recogniser) -> Path:
     path = folder / "model.safetensors"
-    with replacing(path) as partial:
+    with replacing(path, private=False) as partial:
         partial.write_bytes(checkpoints.dump(recogniser))
     return path

@@ -52,7 +52,7 @@ def calibrate(
     weights = checkpoints.dump(base.with_calibration(result.calibration))
     models.add(name, weights)
     if out:
-        with replacing(out) as path:
+        with replacing(out, private=False) as path:
             path.write_bytes(weights)
     threshold, rows = result.calibration.match_confidence, result.figures
     if as_json:

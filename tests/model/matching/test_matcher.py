@@ -47,7 +47,8 @@ def test_a_matched_edit_of_a_cover_shows_every_shared_passage(judge):
         parts = [seconds(first, 0, 30), seconds(other, 0, 20), seconds(second, 30, 60)]
         verdicts.append(judge(np.concatenate(parts), tune(number).samples))
 
-    assert len(matched := [verdict for verdict in verdicts if verdict.is_match]) >= 3
+    matched = [verdict for verdict in verdicts if verdict.is_match]
+    assert len(matched) >= 3
     for verdict in matched:
         assert [passage.key_shift_semitones for passage in verdict.passages] == [2, -3]
         edges = [edge for passage in verdict.passages for edge in astuple(passage)[:2]]
