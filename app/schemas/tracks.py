@@ -17,6 +17,12 @@ class Track(Body):
     work_id: str | None = told(*FIELDS["work_id"])
     filename: str = told("The file's base name.", "01.flac")
     duration_seconds: Seconds = told("The length of its sound.", 201.4)
+    work_title: str | None = told(*FIELDS["work_title"], default=None)
+    iswc: str | None = told(*FIELDS["iswc"], default=None)
+    writers: str | None = told(*FIELDS["writers"], default=None)
+    codec: str | None = told("How its sound is coded. Null if not known.", "flac", default=None)
+    bit_rate: int | None = told("In bits a second. Null if not known.", 880_000, default=None)
+    fields: dict[str, str] = told(*FIELDS["fields"], default={})
 
 
 class AddedTrack(Track):

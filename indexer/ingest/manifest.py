@@ -80,7 +80,7 @@ def _entry(speller: Speller, values: dict[str, str]) -> tuple[Path, dict[str, An
         raise ValueError("the path is empty")
     path = speller.find(values.pop("path"))
     try:
-        return path, Metadata.model_validate(values).model_dump(exclude_none=True)
+        return path, Metadata.model_validate(values).labels()
     except ValidationError as error:
         problem = error.errors()[0]
         raise ValueError(f"{problem['loc'][0]} {problem['input']!r}: {problem['msg']}") from None

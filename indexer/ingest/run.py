@@ -13,7 +13,8 @@ from sqlalchemy import select
 from indexer.catalogue import Catalogue
 from indexer.ingest.backfill import backfill
 from indexer.ingest.discovery import Problem
-from indexer.ingest.store import Arrival, Location, arrival, new_labels, relabel, store
+from indexer.ingest.store import Arrival, Location, arrival, relabel, store
+from indexer.storage.assignment import new_labels
 from indexer.storage.tables.files import File
 from model.audio.decoding import Audio
 from model.errors import AudioError

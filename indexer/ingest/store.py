@@ -9,9 +9,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
+from indexer.storage.assignment import assign, new_labels
 from indexer.storage.database import read_state
 from indexer.storage.features import delete_features, write_features
-from indexer.storage.metadata import MAX_TEXT, assign, clean_text, from_tags
+from indexer.storage.metadata import MAX_TEXT, clean_text, from_tags
 from indexer.storage.registry import LoadedModel
 from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track
@@ -74,12 +75,8 @@ def store(catalogue: Catalogue, arrivals: list[Arrival]) -> list[tuple[Track, Ou
 
 def relabel(session: Session, file: File, labels: dict[str, Any]) -> None:
     """Apply what a manifest or folder says now that it did not say before."""
-    assign(session.get_one(Track, file.track_id), new_labels(file.labels, labels))
+    assign(session, session.get_one(Track, file.track_id), new_labels(file.labels, labels))
     file.labels = file.labels | labels
-
-
-def new_labels(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in now.items() if before.get(name) != value}
 
 
 def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Track, Outcome]:
@@ -88,11 +85,9 @@ def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Tra
     # A further copy of a track's audio adds what was missing, and overrules nothing.
     in_charge = outcome != "known" or _speaks_for(session, track, item, file)
     if in_charge:
-        unedited = [name for name in item.tags if getattr(track, name) == track.tags.get(name)]
-        assign(track, {name: item.tags[name] for name in unedited} | {"filename": item.filename})
-        track.tags = item.tags
+        track.filename = item.filename
     labels = new_labels(file.labels if file and file.track_id == track.id else {}, item.labels)
-    assign(track, {n: v for n, v in labels.items() if in_charge or getattr(track, n) is None})
+    assign(session, track, labels, overrule=in_charge, tags=item.tags if in_charge else None)
 
     if outcome != "known":
         track.audio_digest, track.duration_seconds = item.digest, item.duration_seconds

@@ -1,15 +1,21 @@
 """What is known about a track besides its sound. It is shown and searched, never matched on."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from indexer.storage.tables.tracks import Track
+from model.errors import SamesongError
 
 MAX_TEXT = 500
+MAX_LONG_TEXT = 20_000
+MOST_FIELDS = 200
+FREE = "fields."  # starts the key of a free field among a track's labels
+CREDITS = ("work_title", "iswc", "writers")  # what a track's labels and tags say of its work
 TAGGED = ("title", "artist", "album", "isrc")
 YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 # Unicode does not split these into a letter and an accent, but people type them so.
@@ -30,8 +36,20 @@ def clean_text(value: Any) -> Any:
     return unicodedata.normalize("NFC", text).strip() or None
 
 
-Text = Annotated[Annotated[str, Field(max_length=MAX_TEXT)] | None, BeforeValidator(clean_text)]
+def _from_json(value: Any) -> Any:
+    """A form has no nesting, so its free fields come as JSON text."""
+    return json.loads(value) if isinstance(value, str) else value
 
+
+Name = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(clean_text)]
+Text = Annotated[Annotated[str, Field(max_length=MAX_TEXT)] | None, BeforeValidator(clean_text)]
+LongText = Annotated[
+    Annotated[str, Field(max_length=MAX_LONG_TEXT)] | None, BeforeValidator(clean_text)
+]
+FreeFields = Annotated[
+    Annotated[dict[Name, LongText], Field(max_length=MOST_FIELDS)] | None,
+    BeforeValidator(_from_json),
+]
 
 # What each field means, with an example.
 FIELDS: dict[str, tuple[str, object]] = {
@@ -41,11 +59,15 @@ FIELDS: dict[str, tuple[str, object]] = {
     "album": ("The release that it is on.", "One"),
     "year": ("The year of that release.", 1999),
     "isrc": ("Its International Standard Recording Code.", "ZZXXX9900001"),
-    "work_id": ("Tracks with the same value are versions of one work.", "W-17"),
+    "work_id": ("The id of the work that it is a recording of.", "W-17"),
+    "work_title": ("The work's title.", "First Light"),
+    "iswc": ("The work's International Standard Musical Work Code.", "T-000.000.001-0"),
+    "writers": ("Who wrote the work, with semicolons between the names.", "A. Writer; B. Writer"),
+    "fields": ("Free fields, each with a name and a text.", {"Publisher": "Own Music"}),
 }
 
 
-def _optional(name: str) -> Any:
+def optional(name: str) -> Any:
     description, example = FIELDS[name]
     return Field(None, description=description, examples=[example])
 
@@ -53,13 +75,24 @@ def _optional(name: str) -> Any:
 class Metadata(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    external_id: Text = _optional("external_id")
-    title: Text = _optional("title")
-    artist: Text = _optional("artist")
-    album: Text = _optional("album")
-    year: Annotated[int, Field(ge=1000, le=2999)] | None = _optional("year")
-    isrc: Text = _optional("isrc")
-    work_id: Text = _optional("work_id")
+    external_id: Text = optional("external_id")
+    title: Text = optional("title")
+    artist: Text = optional("artist")
+    album: Text = optional("album")
+    year: Annotated[int, Field(ge=1000, le=2999)] | None = optional("year")
+    isrc: Text = optional("isrc")
+    work_id: Text = optional("work_id")
+    work_title: Text = optional("work_title")
+    iswc: Text = optional("iswc")
+    writers: LongText = optional("writers")
+    fields: FreeFields = optional("fields")
+
+    def labels(self, clearing: bool = False) -> dict[str, Any]:
+        """What was given, with a key for each free field. Nulls count only when `clearing`."""
+        given = self.model_dump(include=set(Metadata.model_fields), exclude_unset=True)
+        if given.get("fields") is not None:
+            given |= {FREE + name: text for name, text in given.pop("fields").items()}
+        return {name: value for name, value in given.items() if clearing or value is not None}
 
 
 def from_tags(tags: dict[str, str], filename: str) -> dict[str, Any]:
@@ -67,18 +100,35 @@ def from_tags(tags: dict[str, str], filename: str) -> dict[str, Any]:
     year = YEAR.search(tags.get("year", ""))
     found["year"] = year and int(year[0])
     found["title"] = found["title"] or PurePath(filename).stem
-    return found
+    writers = joined([tags.get("composer", ""), tags.get("lyricist", "")])
+    credits = {"work_title": tags.get("work", ""), "iswc": tags.get("iswc", ""), "writers": writers}
+    return found | {n: text for n, raw in credits.items() if (text := clean_text(raw[:MAX_TEXT]))}
 
 
-def assign(track: Track, values: dict[str, Any]) -> None:
-    """The one way in which a track's metadata changes."""
-    for field, value in values.items():
-        setattr(track, field, value)
-    fields = (*Metadata.model_fields, "filename")
-    track.search_text = fold(" ".join(str(getattr(track, name) or "") for name in fields))
+def joined(texts: Iterable[str]) -> str:
+    """Lists with semicolons as one such list, with nothing in it twice."""
+    parts = (part.strip() for text in texts for part in text.split(";"))
+    return "; ".join(dict.fromkeys(filter(None, parts)))
+
+
+def with_fields(fields: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
+    """None removes a field."""
+    merged = {name: text for name, text in {**fields, **changes}.items() if text is not None}
+    if len(merged) > MOST_FIELDS:
+        raise SamesongError(f"that would make more than {MOST_FIELDS} free fields")
+    return merged
 
 
 def fold(text: str) -> str:
     """As a plain keyboard gives it: no case, accents, ligatures or apostrophes."""
     letters = unicodedata.normalize("NFKD", text.translate(PLAIN_MARKS)).casefold()
     return re.sub("[\u0300-\u036f]", "", letters).translate(PLAIN_LETTERS)
+
+
+def search_text(*values: object) -> str:
+    return fold(" ".join(str(value) for value in values if value))
+
+
+def search_words(query: str) -> list[str]:
+    """The longest first, since it rules out the most."""
+    return sorted(set(fold(clean_text(query) or "").split()), key=len, reverse=True)

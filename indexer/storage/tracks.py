@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
+from indexer.storage.assignment import assign
 from indexer.storage.database import read_state
-from indexer.storage.metadata import Metadata, assign, clean_text, fold
-from indexer.storage.tables.tracks import Track
+from indexer.storage.metadata import Metadata, search_words
+from indexer.storage.tables.tracks import Track, Work
 
 LARGEST_ID = 2**31 - 1
 
@@ -19,21 +20,30 @@ def get_track(session: Session, track_id: int) -> Track:
     return track
 
 
+def find_tracks(text: str) -> Select[tuple[Track]]:
+    """The tracks that hold every word of `text`, in their own fields or in their work's."""
+    if not (words := search_words(text)):
+        return select(Track)
+    both = Track.search_text + " " + func.coalesce(Work.search_text, "")
+    conditions = [both.contains(word, autoescape=True) for word in words]
+    return select(Track).outerjoin(Work).where(*conditions)
+
+
 def list_tracks(
     session: Session, text: str, limit: int, offset: int
 ) -> tuple[Sequence[Track], int]:
-    """A page of the tracks that hold every word of `text`, and how many there are in all."""
-    words = fold(clean_text(text) or "").split()
-    conditions = [Track.search_text.contains(word, autoescape=True) for word in words]
-    page = select(Track).where(*conditions).order_by(Track.id).limit(limit).offset(offset)
-    count = select(func.count()).select_from(Track).where(*conditions)
-    total = session.execute(count).scalar_one() if words else read_state(session).track_count
-    return session.scalars(page).all(), total
+    """A page of what `find_tracks` finds, and how many there are in all."""
+    found = find_tracks(text).with_only_columns(Track.id)
+    ids = session.scalars(found.order_by(Track.id).limit(limit).offset(offset)).all()
+    page = session.scalars(select(Track).where(Track.id.in_(ids)).order_by(Track.id)).all()
+    if not search_words(text):
+        return page, read_state(session).track_count
+    return page, session.execute(select(func.count()).select_from(found.subquery())).scalar_one()
 
 
 def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:
     track = get_track(session, track_id)
-    assign(track, changes.model_dump(exclude_unset=True))
+    assign(session, track, changes.labels(clearing=True))
     return track
 
 

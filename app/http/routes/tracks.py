@@ -56,9 +56,8 @@ def add_track(
 ) -> AddedTrack:
     """Index an upload. If its audio is already there, the answer is 200 with that track."""
     audio = decode_upload(catalogue, upload.file, query=False)
-    labels = upload.model_dump(exclude={"file"}, exclude_none=True)
     track, outcome = add_upload(
-        catalogue, upload.file.file, audio, upload.file.filename or "", labels
+        catalogue, upload.file.file, audio, upload.file.filename or "", upload.labels()
     )
     response.status_code = 201 if outcome == "added" else 200
     return AddedTrack(**dict(Track.model_validate(track)), warnings=audio.warnings)

@@ -1,6 +1,8 @@
 """What is known of which tracks are one work."""
 
-from sqlalchemy import Double, ForeignKey
+from datetime import datetime
+
+from sqlalchemy import DateTime, Double, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from indexer.storage.tables.base import Base
@@ -21,7 +23,7 @@ class Label(Base):
 
 
 class Membership(Base):
-    """Where the last grouping put a track. Both numbers are the lowest track id among its like."""
+    """Where the last grouping put a track. Tracks that share a number belong together."""
 
     __tablename__ = "memberships"
 
@@ -31,3 +33,14 @@ class Membership(Base):
     group: Mapped[int] = mapped_column(index=True)
     recording: Mapped[int]
     confidence: Mapped[float | None] = mapped_column(Double)  # of its best link in the group
+    audio_digest: Mapped[str] = mapped_column(server_default="")  # the row is void for other audio
+
+
+class Grouping(Base):
+    """At most one row: when the last grouping was made, and of what."""
+
+    __tablename__ = "groupings"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    made_at: Mapped[datetime] = mapped_column(DateTime(timezone=True))
+    basis: Mapped[str | None]  # stands for the tracks and the model; null once a label has changed

@@ -11,12 +11,13 @@ def test_identify(client, cover):
     best, second = answer["candidates"]
     assert answer["matched"]
     assert answer["model"] == client.get("/health").json()["model"]
-    assert best["track"] == {
+    expected = {
         "id": COVERED,
         "title": f"tune {COVERED}",
         "filename": f"tune {COVERED}.wav",
         "duration_seconds": pytest.approx(answer["query"]["duration_seconds"] * 0.85, abs=0.02),
-    } | dict.fromkeys(["external_id", "artist", "album", "year", "isrc", "work_id"])
+    } | dict.fromkeys(["external_id", "artist", "album", "year", "isrc", "work_id", "iswc"])
+    assert {name: best["track"][name] for name in expected} == expected
     assert (best["is_match"], best["relation"]) == (True, "version")
     assert (second["is_match"], second["relation"]) == (False, None)
     assert best["confidence"] > 0.95 > 0.5 > second["confidence"]
