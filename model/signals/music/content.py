@@ -1,7 +1,7 @@
 """Tell music, speech and silence apart, frame by frame."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import uniform_filter1d
 
 from model.arrays import Floats, Ints
 from model.signals.music.stored_cqt import STEPS_PER_DB, Packed
@@ -9,12 +9,17 @@ from model.units import COLUMNS_PER_FRAME
 
 MUSIC, SPEECH, SILENCE = range(3)
 SILENCE_DB = 45  # below the recording's loud passages
-FLOOR_DB = -60
+FLOOR_DB = -60  # anything below this is silence, however quiet the recording is
+# The frame encoder has learned to silence speech and noise: they average 0.1, and music 0.9.
+LEAST_MUSIC_STRENGTH, SMOOTHING_FRAMES = 0.4, 9
 
 
 def contents(cqt: Packed, activations: Floats) -> Ints:
+    """Any sound that is not music, such as applause, counts as speech."""
     peaks = cqt["peak_db"][: len(activations) * COLUMNS_PER_FRAME] / STEPS_PER_DB
     levels = peaks.reshape(-1, COLUMNS_PER_FRAME).max(1)
     is_silent = levels < max(np.quantile(levels, 0.95) - SILENCE_DB, FLOOR_DB)
-    strength = np.linalg.norm(activations[..., :-1], axis=(1, 2))
-    return np.where(is_silent, SILENCE, np.where(median_filter(strength, 9) > 0.3, MUSIC, SPEECH))
+    strength = uniform_filter1d(
+        np.linalg.norm(activations[..., :-1], axis=(1, 2)), SMOOTHING_FRAMES
+    )
+    return np.where(is_silent, SILENCE, np.where(strength > LEAST_MUSIC_STRENGTH, MUSIC, SPEECH))
