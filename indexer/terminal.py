@@ -46,8 +46,13 @@ def _spare_the_collector() -> None:
     Searching them for garbage, while they load and again at exit, would take half of a short
     command's time.
     """
+
+    def collect_what_is_new() -> None:
+        gc.freeze()
+        gc.enable()
+
     gc.disable()
-    timer = threading.Timer(LOADING_SECONDS, gc.enable)
+    timer = threading.Timer(LOADING_SECONDS, collect_what_is_new)
     timer.daemon = True
     timer.start()
     atexit.register(gc.freeze)
