@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from model.audio.tags import TAG_MARKS, after_tags
-from model.audio.window import SEARCH_BYTES, Window
+from model.audio.window import Window
 
 MOST_CHUNKS = 256
 # What may follow the sound. The names of W64 begin with the same letters.
@@ -88,7 +88,7 @@ def with_true_length(file: Window) -> tuple[Window, float]:
     if file.size - stated_end <= padding or _is_followed_by_chunk(file, layout, stated_end):
         return file, 1.0
     end = _trailer_start(file, layout, stated_end)
-    if end - stated_end <= padding or _is_blank(file.part(stated_end, end)):
+    if end - stated_end <= padding or not file.part(stated_end, end).unpadded_size():
         return file, 1.0
     size = min(end - sound.start + sound.extra, 256**sound.field_bytes - 1)
     patches = {sound.field: size.to_bytes(sound.field_bytes, layout.order)}
@@ -148,8 +148,3 @@ def _fills_file(file: Window, layout: _Layout, position: int) -> bool:
         else:
             break
     return False
-
-
-def _is_blank(part: Window) -> bool:
-    pieces = (part.at(first, SEARCH_BYTES) for first in range(0, part.size, SEARCH_BYTES))
-    return all(piece == bytes(len(piece)) for piece in pieces)

@@ -30,6 +30,7 @@ OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
 # reading it. Only the DTS of a surround CD may start that late.
 SHORT_PROBE = {"max_probe_packets": "4"}
 DTS_MARKS, DTS_WITHIN_BYTES = (b"\xff\x1f\x00\xe8", b"\xfe\x7f\x01\x80"), 1 << 19
+READ_BYTES = 1 << 18  # each read is a call into Python
 SIDE_SOUND = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
 
 
@@ -77,7 +78,7 @@ def stated_seconds(stream: av.AudioStream) -> float | None:
 def _open(file: Window, options: dict[str, str]) -> av.container.InputContainer:
     file.seek(0)
     try:
-        return av.open(file, "r", container_options=OPTIONS | options)
+        return av.open(file, "r", container_options=OPTIONS | options, buffer_size=READ_BYTES)
     except av.FFmpegError as error:
         raise AudioError("not an audio or video file, or too damaged to open") from error
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from fractions import Fraction
 from itertools import groupby
 from typing import BinaryIO
 
@@ -49,7 +48,7 @@ class Sound:
         self._container = ExitStack()
         self._losses = Losses()
         self._coded_bytes, self._coded_seconds = 0, 0.0
-        self._seconds, self._is_silent = Fraction(), False
+        self._seconds, self._is_silent = 0.0, False
 
     def open(self) -> None:
         if not self._file.size:
@@ -60,6 +59,11 @@ class Sound:
         self.codec = stream.cctx.codec.canonical_name
         self._is_lossy = not stream.cctx.codec.lossless
         self._demuxed_tags = stream.metadata | container.metadata
+        self.limit(self.max_seconds)
+
+    def limit(self, max_seconds: float) -> None:
+        """Set another limit before the sound is read. A header that exceeds it refuses the file."""
+        self.max_seconds, container = max_seconds, self._reader.container
         if container.format.name.split(",")[0] in COUNTED_LENGTH:
             self._check_length((container.duration or 0) / av.time_base - HEADER_SLACK_SECONDS)
 
@@ -68,8 +72,8 @@ class Sound:
 
     @property
     def seconds(self) -> float:
-        """Given out so far, with the gaps."""
-        return float(self._seconds)
+        """Given out so far, with the gaps. Rounded, since the sum of the blocks is not exact."""
+        return round(self._seconds, 6)
 
     @property
     def bit_rate(self) -> int | None:
@@ -122,7 +126,8 @@ class Sound:
 
     def _open(self, part: Part) -> PacketReader:
         self._container.close()
-        return PacketReader(self._container.enter_context(open_container(part.window)), part.window)
+        own = Window(part.window)  # nothing else may move the demuxer's position
+        return PacketReader(self._container.enter_context(open_container(own)), own)
 
     def _blocks_of(self, part: Part, reader: PacketReader) -> Iterator[av.AudioFrame]:
         start, stated = self.seconds, stated_seconds(reader.stream)
@@ -150,7 +155,7 @@ class Sound:
             raise AudioError(f"a sample rate of {block.sample_rate} Hz cannot hold music")
         if block.layout.nb_channels > MOST_CHANNELS:
             raise AudioError(f"more than {MOST_CHANNELS} channels")
-        self._seconds += Fraction(block.samples, block.sample_rate)
+        self._seconds += block.samples / block.sample_rate
         self._check_length(self.seconds)
         return block
 

@@ -1,8 +1,7 @@
 """Place decoded sound where a player has it: a gap in the file's timestamps stays a gap."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
 from statistics import median
 
 import av
@@ -24,25 +23,28 @@ class Gap:
 
 
 def with_gaps(
-    blocks: Iterable[Block], container: av.container.InputContainer
+    blocks: Iterator[Block], container: av.container.InputContainer
 ) -> Iterator[av.AudioFrame | Gap]:
     """No sound is ever dropped, whatever its timestamps say."""
     # When the next block is due, by the file's clock.
     due = _first_seconds(container)
     longest = max(LONGEST_DROPOUT_SECONDS, _stated_seconds(container))
     elapsed, position = 0.0, 0
-    for block, following in pairwise(chain(blocks, [None])):
-        assert block is not None
-        start = block.start
+    following = None
+    while block := following or next(blocks, None):
+        start, following = block.start, None
         if start.stamp_seconds is not None:
             due = start.stamp_seconds if due is None else due
-            late = _lateness(start.stamp_seconds - due, block, following)
-            in_bytes = elapsed * (start.file_position / position - 1) if position else 0
+            late = start.stamp_seconds - due
             least = ROUNDING_SECONDS if start.follows_damage else JITTER_SECONDS
+            if not -SET_BACK_SECONDS <= late <= least:
+                following = next(blocks, None)
+                late = _borne_out(late, block, following)
+            in_bytes = elapsed * (start.file_position / position - 1) if position else 0
             if least < late <= longest + 2 * in_bytes:
                 yield Gap(late, is_loss=start.follows_damage or elapsed > 0)
                 elapsed += late
-            if late > least or late < -SET_BACK_SECONDS or not elapsed:
+            if not -SET_BACK_SECONDS <= late <= least or not elapsed:
                 due += late
             position = start.file_position
         yield block.frame
@@ -50,8 +52,8 @@ def with_gaps(
         due = None if due is None else due + block.seconds
 
 
-def _lateness(seconds: float, block: Block, following: Block | None) -> float:
-    """As much of it as the next block bears out, since damage can garble a timestamp too."""
+def _borne_out(seconds: float, block: Block, following: Block | None) -> float:
+    """As much of a jump as the next block bears out, since damage can garble a timestamp too."""
     if following is None:
         return seconds if block.seconds > JUMP_SECONDS else 0.0
     stamp, next_stamp = block.start.stamp_seconds, following.start.stamp_seconds

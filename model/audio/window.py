@@ -55,6 +55,16 @@ class Window(io.RawIOBase):
             while (place := content.find(mark, place + 1)) >= 0:
                 yield first + place
 
+    def unpadded_size(self) -> int:
+        """Without the zeros at its end."""
+        end, count = self.size, 64
+        while end:
+            first = max(end - count, 0)
+            if kept := len(self.at(first, end - first).rstrip(b"\0")):
+                return first + kept
+            end, count = first, SEARCH_BYTES
+        return 0
+
     def read(self, size: int = -1) -> bytes:
         content = self.at(self._position, self.size if size < 0 else size)
         self._position += len(content)

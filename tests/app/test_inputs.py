@@ -60,7 +60,7 @@ def with_picture(path, sound, codec):
             if path.stem != "mute"
             else None
         )
-        frame = av.VideoFrame(32, 32, picture.pix_fmt)
+        frame = av.VideoFrame(32, 32, picture.cctx.pix_fmt)
         frame.pts, frame.time_base = 0, Fraction(1)
         output.mux(picture.encode(frame) + picture.encode(None))
         for packet in source.demux():

@@ -67,9 +67,10 @@ def test_a_rate_that_changes_in_mid_file(tmp_path, samples):
     assert audio.duration_seconds == pytest.approx(12, abs=0.2)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_samples_that_are_not_numbers_become_silence(tmp_path, samples):
     content = bytearray(encode(tmp_path / "a.wav", samples, "pcm_f32le").read_bytes())
-    content[-4000:-3992] = np.array([np.nan, np.inf], np.float32).tobytes()
+    content[-4000:-3988] = np.array([np.nan, np.inf, 1e38], np.float32).tobytes()
     assert likeness(decoded(bytes(content)), samples) > 0.98
 
 
@@ -141,6 +142,15 @@ def test_more_channels_than_a_frame_has_planes(samples):
     content = io.BytesIO()
     wavfile.write(content, SAMPLE_RATE, np.outer(samples, np.ones(12)).astype(np.float32))
     assert likeness(decoded(content.getvalue()), samples) > 0.99
+
+
+def test_tags_can_be_read_before_the_limit_is_set():
+    with open_sound(io.BytesIO(coded(notes(1), "flac", "flac", tags={"title": "A"})), 60) as sound:
+        assert sound.tags() == {"title": "A"}
+        sound.limit(8)
+        assert sum(map(len, sound.samples())) == 8 * SAMPLE_RATE
+        with pytest.raises(AudioTooLongError):
+            sound.limit(5)
 
 
 def test_too_many_channels():
