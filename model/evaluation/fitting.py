@@ -81,6 +81,7 @@ class Fitter:
         self.start = recogniser.calibration
         self.signals = [signal.name for signal in recogniser.signals]
         self.ranking_only = [f"{s.name}.{n}" for s in recogniser.signals for n in s.ranking_only]
+        self.ties = {f"{s.name}.{n}": s.name for s in recogniser.signals for n in s.tied}
 
     def cross_validate(self, trials: Sequence[Trial]) -> list[Figures]:
         works = np.unique([trial.work for trial in trials], return_inverse=True)[1]
@@ -104,13 +105,17 @@ class Fitter:
         calibration = replace(calibration, ranking=self._ranking(table, calibration))
         return replace(calibration, match_confidence=_threshold(table, calibration))
 
-    def _names(self, table: "_Table", signals: Sequence[str]) -> list[str]:
-        own = (name for name in table.values if name.partition(".")[0] in signals)
-        return [name for name in own if name not in self.ranking_only]
+    def _names(self, table: "_Table", signals: Sequence[str]) -> list[list[str]]:
+        """The evidence of these signals, in groups that get one weight each."""
+        groups: dict[str, list[str]] = {}
+        for name in table.values:
+            if name.partition(".")[0] in signals and name not in self.ranking_only:
+                groups.setdefault(self.ties.get(name, name), []).append(name)
+        return list(groups.values())
 
     def _first_stage(self, table: "_Table") -> tuple[Stage, Prior]:
         names, usual = self._names(table, self.signals[:1]), table.hubness.mean()
-        inputs = np.column_stack([*(table.values[name] for name in names), usual - table.hubness])
+        inputs = np.column_stack([table.summed(names), usual - table.hubness])
         bias, weights = _logistic(inputs, table.truth, -table.log_size, np.ones(len(inputs)))
         hubness_weight = max(weights[-1], 0)
         prior = replace(
@@ -118,7 +123,7 @@ class Fitter:
             hubness_weight=hubness_weight,
             usual_hubness=float(hubness_weight * usual - table.log_size.mean()),
         )
-        return Stage(bias, dict(zip(names, weights[:-1], strict=True))), prior
+        return Stage(bias, _by_name(names, weights[:-1])), prior
 
     def _later_stage(
         self, table: "_Table", before: Calibration, signals: Sequence[str]
@@ -127,9 +132,10 @@ class Fitter:
         if presence @ table.truth < LEAST_PRESENT_VERSIONS or not self._names(table, signals[-1:]):
             return None
         names = self._names(table, signals)
-        inputs = np.column_stack([table.values[name] for name in names])
-        bias, weights = _logistic(inputs, table.truth, table.log_odds(before), presence)
-        return Stage(bias, dict(zip(names, weights, strict=True)))
+        bias, weights = _logistic(
+            table.summed(names), table.truth, table.log_odds(before), presence
+        )
+        return Stage(bias, _by_name(names, weights))
 
     def _ranking(self, table: "_Table", calibration: Calibration) -> dict[str, float]:
         """Weights under which the versions are likeliest to come first in their shortlists."""
@@ -169,6 +175,9 @@ class _Table:
         logs = [math.log(max(size, prior.smallest_catalogue)) for size in self.sizes]
         self.log_size = np.repeat(logs, counts)
 
+    def summed(self, names: list[list[str]]) -> Floats:
+        return np.column_stack([sum(self.values[name] for name in tied) for tied in names])
+
     def log_odds(self, calibration: Calibration) -> Floats:
         total = np.zeros(len(self.truth))
         for name, stage in calibration.stages.items():
@@ -182,6 +191,10 @@ class _Table:
     def _fits(self, prior: Prior) -> list[list[float]]:
         values = self.values.get(prior.evidence, np.zeros(len(self.truth)))
         return [values[rows][self.is_original[rows]].tolist() for rows in self.rows]
+
+
+def _by_name(names: list[list[str]], weights: list[float]) -> dict[str, float]:
+    return {name: weight for tied, weight in zip(names, weights, strict=True) for name in tied}
 
 
 def _best_weight(scores: Floats, values: Floats, truth: Floats, groups: list[slice]) -> float:

@@ -100,6 +100,7 @@ class Signal(nn.Module, ABC, Generic[Query]):
     Settings: ClassVar[type[Any]]  # a frozen dataclass
     index: ClassVar[Literal["vectors", "hashes"]] = "vectors"
     ranking_only: ClassVar[tuple[str, ...]] = ()  # values that order tracks, and decide no match
+    tied: ClassVar[tuple[str, ...]] = ()  # values that are fitted with one weight for them all
     dimensions: int  # of an index of vectors
 
     def __init__(self, settings: Any = None) -> None:

@@ -42,6 +42,9 @@ class Music(Signal[MusicQuery]):
     name = "music"
     Settings = MatchSettings
     ranking_only = ("similarity",)  # so that the verdict holds for any embedder
+    # Among sung covers the envelope makes the melody seem needless, but versions without words
+    # and songs on one chord loop depend on it.
+    tied = ("fit", "melody")
     settings: MatchSettings
 
     def __init__(self, analyser: Analyser, settings: MatchSettings | None = None) -> None:
