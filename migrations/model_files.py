@@ -31,7 +31,7 @@ def upgrade(weights: bytes) -> bytes:
         tensors["hubs"] = tensors.pop("commonplaces", none)
         numbers = NOT_IN_FORMAT_1 | old["calibration"]
         description = old | {
-            "signals": {"music": _music(old, numbers)},
+            "signals": {"music": _music(old, numbers), "peaks": {}},
             "calibration": _calibration(numbers),
         }
         renamed = {f"music.analyser.{name}": tensor for name, tensor in tensors.items()}

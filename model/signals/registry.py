@@ -4,7 +4,9 @@ from typing import Any
 
 from model.signals.base import Signal
 from model.signals.music.signal import Music
+from model.signals.peaks.signal import Peaks
 
 SIGNALS: list[type[Signal[Any]]] = [
     Music,
+    Peaks,
 ]

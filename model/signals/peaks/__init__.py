@@ -1,0 +1,1 @@
+"""Spectral peaks: the signal that names the exact recording."""

@@ -1,0 +1,107 @@
+"""Follow a seed along the query: settle its pitch and tempo, and find where the track is heard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from model.arrays import Floats
+from model.signals.peaks.overlay import Line, Overlay
+from model.signals.peaks.settings import Following
+from model.signals.peaks.voting import Seed
+
+Span = tuple[float, float]
+UNALTERED = np.ones(1), np.ones(1)
+# In a grid around an estimate, a step of pitch moves the highest peaks by one bin, and a step of
+# tempo moves those at the ends of the span by one frame.
+PITCH_STEP, SHORTEST_GRID_FRAMES = 0.002, 60
+ROUGH_STEPS, FINE_STEPS = np.arange(-6, 7) * 1.2, np.arange(-2, 3) * 0.6
+ROUGH_REACH, FINE_REACH = 4, 2  # in frames
+ROUGH_PEAKS, FINE_PEAKS = 200, 1500  # the strongest so many are enough to choose from a grid
+MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The frames of a query in which a track's peaks stand high."""
+
+    line: Line
+    first: float
+    last: float
+
+
+@dataclass(frozen=True)
+class Follower:
+    overlay: Overlay
+    settings: Following
+
+    def follow(self, seed: Seed) -> Stretch | None:
+        span: Span = seed.window
+        if seed.is_rough:
+            half = (span[1] - span[0]) / 2
+            span = seed.line.query_frame - half, seed.line.query_frame + half
+            line, score = self._roughly(seed.line, span)
+        else:
+            line, score = self.overlay.best(seed.line, span, *UNALTERED, 1, FINE_PEAKS)
+        if score < self.settings.least_score:
+            return None
+        if not seed.is_rough:  # pairs outlast a change of a percent or two
+            line = self._refitted(self._roughly(line, span)[0], span, line)
+        for _ in range(MOST_ROUNDS):  # a longer span gives a truer tempo, which reaches further
+            before, span = span, self._heard(line, span)
+            line = self._refitted(line, span, line)
+            if span[1] - span[0] < 1.1 * (before[1] - before[0]):
+                break
+        return Stretch(line, *self._heard(line, span))
+
+    def follow_unaltered(self, seed: Seed) -> Stretch:
+        line, _ = self.overlay.best(seed.line, seed.window, *UNALTERED, 1, FINE_PEAKS)
+        return Stretch(line, *self._heard(line, seed.window))
+
+    def _roughly(self, line: Line, span: Span) -> tuple[Line, float]:
+        grid = _grid(line, span, ROUGH_STEPS)
+        return self.overlay.best(line, span, *grid, ROUGH_REACH, ROUGH_PEAKS)
+
+    def _refitted(self, line: Line, span: Span, earlier: Line) -> Line:
+        """The best line near `line`; or an unaltered one near `earlier`, if it is about as good."""
+        middle = round(sum(span) / 2)
+        grid = _grid(line, span, FINE_STEPS)
+        fitted, score = self.overlay.best(line.about(middle), span, *grid, FINE_REACH, FINE_PEAKS)
+        plain = Line(middle, round(earlier.in_track(middle)))
+        plain, plain_score = self.overlay.best(plain, span, *UNALTERED, FINE_REACH, FINE_PEAKS)
+        least_gain = max(self.settings.least_gain, self.settings.least_gain_share * score**2)
+        return fitted if score**2 - max(plain_score, 0) ** 2 > least_gain else plain
+
+    def _heard(self, line: Line, span: Span) -> Span:
+        """From the best moment of `span`, as far each way as the peaks go on standing high."""
+        start, end = self.overlay.shared(line)
+        readings = self.overlay.read(line, start, end)
+        if not len(readings.frames):
+            return start, start
+        edge_height, origin = self.settings.edge_height, int(start)
+        level = np.clip(readings.between(*span).height / 2, edge_height / 8, edge_height)
+        gains = readings.weights * (readings.heights - level)
+        totals = np.r_[
+            0, np.bincount(readings.frames - origin, gains, int(end) - origin + 2).cumsum()
+        ]
+        low, high = np.clip(np.array(span, int) - origin, 0, len(totals) - 1)
+        inside = totals[low : high + 1]
+        top = int((inside - np.minimum.accumulate(inside)).argmax())
+        middle = low + (top + int(inside[: top + 1].argmin())) // 2
+        weight_per_frame = readings.weights.sum() / (end - start + 1)
+        lapse = edge_height * self.settings.lapse_frames * weight_per_frame
+        first = origin + middle - _reach(-totals[middle::-1], lapse)
+        last = origin + middle + _reach(totals[middle:], lapse)
+        return float(np.clip(first, start, end)), float(np.clip(last, start, end))
+
+
+def _grid(line: Line, span: Span, steps: Floats) -> tuple[Floats, Floats]:
+    frames = max(span[1] - span[0], SHORTEST_GRID_FRAMES)
+    return line.pitch * (1 + PITCH_STEP * steps), line.tempo * (1 + 2 * steps / frames)
+
+
+def _reach(totals: Floats, lapse: float) -> int:
+    """Where a running total is highest before it falls by `lapse`; or its end, if about as high."""
+    fallen = np.maximum.accumulate(totals) - totals
+    if (fallen > lapse).any():
+        return int(totals[: (fallen > lapse).argmax()].argmax())
+    return len(totals) - 1 if fallen[-1] < lapse / 4 else int(totals.argmax())
