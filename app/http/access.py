@@ -15,7 +15,7 @@ from starlette.datastructures import Headers
 from app.http.refusals import ForeignError, UnauthorisedError
 from indexer.storage.settings import Settings
 
-PUBLIC_PATHS = re.compile(r"/|/health|/page/[\w.-]+")
+PUBLIC_PATHS = re.compile(r"/|/health|/docs|/(page|docs)/[\w./-]+")
 
 
 @dataclass(frozen=True, repr=False)

@@ -58,6 +58,7 @@ def create_api(
         version=version("samesong"),
         lifespan=lifespan,
         responses={status: {"model": Error} for status in ("4XX", 503)},
+        docs_url=None,  # `page` serves a viewer that needs no other site
         redoc_url=None,
     )
     state = api.state

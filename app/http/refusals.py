@@ -38,7 +38,11 @@ STATUS_OF: dict[type, int] = {
     TooLargeError: 413,
     BusyError: 503,
 }
-HEADERS_OF = {401: {"WWW-Authenticate": "Bearer"}, 503: RETRY}
+HEADERS_OF = {
+    401: {"WWW-Authenticate": "Bearer"},
+    410: {"Cache-Control": "no-store"},  # a file may come back, and browsers keep a 410 for good
+    503: RETRY,
+}
 
 
 def refusal(error: Exception) -> JSONResponse:

@@ -1,5 +1,7 @@
-"""The web page, its files, and what it needs to know of the server."""
+"""The web page, the API's viewer, and what they need to know of the server."""
 
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 from fastapi import APIRouter, Request
@@ -8,6 +10,7 @@ from fastapi.responses import FileResponse
 from indexer.errors import NotFoundError
 
 FOLDER = Path(__file__).parents[2] / "page"
+VIEWER = Path(str(files("fastapi_offline"))) / "static"  # Swagger UI
 TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -15,8 +18,8 @@ TYPES = {
     ".svg": "image/svg+xml",
 }
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; object-src 'none';"
-    " base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; img-src 'self' data:;"
+    " object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
 
@@ -28,11 +31,19 @@ def page() -> FileResponse:
     return page_file("index.html")
 
 
-@router.get("/page/{name}")
+@router.get("/page/{name:path}")
 def page_file(name: str) -> FileResponse:
-    if name not in {path.name for path in FOLDER.iterdir()}:
-        raise NotFoundError("the page has no such file")
-    return FileResponse(FOLDER / name, media_type=TYPES[Path(name).suffix], headers=HEADERS)
+    return _served(FOLDER, name)
+
+
+@router.get("/docs")
+def viewer() -> FileResponse:
+    return page_file("docs/index.html")
+
+
+@router.get("/docs/{name}")
+def viewer_file(name: str) -> FileResponse:
+    return _served(VIEWER, name)
 
 
 @router.get("/examples")
@@ -45,3 +56,14 @@ def example(request: Request, name: str) -> FileResponse:
     if name not in request.app.state.examples:
         raise NotFoundError("there is no such example")
     return FileResponse(request.app.state.examples[name])
+
+
+def _served(folder: Path, name: str) -> FileResponse:
+    if name not in _names(folder):
+        raise NotFoundError("the page has no such file")
+    return FileResponse(folder / name, media_type=TYPES[Path(name).suffix], headers=HEADERS)
+
+
+@cache
+def _names(folder: Path) -> set[str]:
+    return {p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.suffix in TYPES}

@@ -25,13 +25,12 @@ def test_every_change_and_every_admin_route_needs_the_admin_token(catalogue, tok
 @pytest.mark.parametrize(("host", "key"), [("0.0.0.0", None), ("127.0.0.1", "reader")])
 def test_reading_needs_a_key_off_loopback_or_once_one_is_set(empty, host, key):
     with client_with(empty, host, api_key=key) as client:
-        for path in ("/health", "/", "/page/main.js"):
+        for path in ("/health", "/", "/page/main.js", "/docs"):
             assert client.get(path).status_code == 200
         for path in (
             "/tracks",
             "/tracks/1/audio",
             "/metrics",
-            "/docs",
             "/openapi.json",
             "/examples",
         ):
