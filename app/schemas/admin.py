@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from app.schemas.base import Body, ModelName, told
+from app.schemas.base import Body, ModelName, Seconds, told
 from indexer.storage.tables.features import Model
 
 
@@ -20,19 +20,36 @@ class ModelSummary(Body):
     architecture: str = told("`segments` or `vinet`.", "segments")
     created_at: datetime = told("When it was added.", "2027-01-02T12:00:00Z")
     active: bool = told("Whether it answers the queries.", True)
+    refusal: str | None = told(
+        "Why retraining did not put it live. Null for all others.", "its retraining was cancelled"
+    )
 
     @classmethod
-    def of(cls, model: Model, active: bool) -> Self:
+    def of(cls, model: Model, active: bool, refusal: str | None) -> Self:
         return cls(
             name=model.name,
             architecture=model.architecture,
             created_at=model.created_at.replace(tzinfo=model.created_at.tzinfo or UTC),
             active=active,
+            refusal=refusal,
         )
 
 
 class ModelList(Body):
     items: list[ModelSummary] = Field(description="The oldest first.")
+
+
+class Estimate(Body):
+    device: str = told("`cpu` or `cuda`.", "cpu")
+    memory_bytes: int = told("Roughly the most that training will hold.", 5_500_000_000)
+    seconds: Seconds = told("Roughly how long its epochs will take.", 5400.0)
+    works: dict[str, int] = told(
+        "How the works will be split.", {"training": 130, "validation": 30, "test": 40}
+    )
+    refusal: str | None = told(
+        "Why the new model cannot go live by itself, if that is known already.",
+        "3 test works are too few to show a gain; 20 are needed",
+    )
 
 
 class Progress(Body):
@@ -57,13 +74,14 @@ class Task(Body):
 
 
 class Job(Task):
-    kind: str = told("`retrain`, `activate`, `groups` or `scan`.", "retrain")
+    kind: str = told("`retrain`, `activate`, `groups`, `scan` or `recheck`.", "retrain")
     created_at: datetime = told("When it was submitted.", "2027-01-02T12:00:00Z")
     request: dict[str, Any] = told("What was asked for.", {"epochs": 2})
     epochs: list[Epoch] = Field(description="Of retraining, so far.")
     result: dict[str, Any] | None = told(
-        "After retraining: `model`, `promoted`, `map`, `previous_model`, `previous_map`, and how"
-        " many `works` and `tracks` were used. After grouping: `tracks`, `groups`, `duplicates`.",
+        "After retraining: `model`, `promoted`, `refusal` (why not), `map`, `previous_model`,"
+        " `previous_map`, and how many `works` and `tracks` were used. After grouping: `tracks`,"
+        " `groups`, `duplicates`.",
         {"tracks": 4120, "groups": 310, "duplicates": 42},
     )
 

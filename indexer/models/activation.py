@@ -5,7 +5,7 @@ from indexer.errors import ConflictError
 from indexer.ingest.backfill import backfill
 from indexer.storage.database import read_state
 from indexer.storage.features import delete_some, stored_kinds, tracks_lacking
-from model.runtime.progress import Report, quietly
+from model.runtime.progress import Progress, Report, quietly
 
 
 def activate(
@@ -33,6 +33,7 @@ def activate(
                 if damaged := tracks_lacking(session, recogniser.music.kinds):
                     cause = f"track {damaged[0]} has damaged features; run `samesong check`"
                     raise ConflictError(cause)
+                report(Progress("switching", 1, 1))  # the last moment at which to be cancelled
                 state.active_model_id = model.id
                 break
     if previous != model.id:

@@ -43,3 +43,8 @@ class Retraining(BaseModel):
     def recipe(self) -> Recipe:
         changes = self.model_dump(exclude={"preset", "dataset"}, exclude_none=True)
         return replace(PRESETS[self.preset], **changes)
+
+
+def retrained_name(job_id: str) -> str:
+    """Of the model that a job trains."""
+    return f"retrained-{job_id[:8]}"

@@ -1,4 +1,4 @@
-"""Train a new model, and put it live only if it is no worse than the active one."""
+"""Train a new model, and put it live only if it is really better than the active one."""
 
 import os
 import shutil
@@ -17,21 +17,40 @@ from model import checkpoints
 from model.errors import SamesongError
 from model.evaluation.collection import Collection
 from model.evaluation.fitting import TooLittleDataError, calibrate, check_enough
-from model.evaluation.ranking import completed_tracks, evaluate
+from model.evaluation.gain import measure_gain, too_few_works
+from model.evaluation.ranking import completed_tracks
 from model.recogniser import Recogniser
 from model.runtime.progress import Progress, Report
 from model.signals.music.stored_cqt import CQT
-from model.training.split import split_works, tracks_of
+from model.training.cost import training_cost
+from model.training.split import Split, split_works, tracks_of
 from model.training.triplet import train
 
 
-def check_request(catalogue: Catalogue, request: Retraining) -> None:
-    """Refuse at once what the job would refuse later."""
+@dataclass(frozen=True)
+class Estimate:
+    device: str
+    memory_bytes: int
+    seconds: float
+    works: dict[str, int]
+    refusal: str | None  # known before any training
+
+
+def estimate(catalogue: Catalogue, request: Retraining) -> Estimate:
+    split, tracks = check_request(catalogue, request)
+    base = catalogue.models.active().recogniser
+    cost = training_cost(base, request.recipe(), tracks)
+    refusal = too_few_works(len(split.test))
+    return Estimate(base.device.type, cost.memory_bytes, cost.seconds, _counts(split), refusal)
+
+
+def check_request(catalogue: Catalogue, request: Retraining) -> tuple[Split, int]:
+    """Refuse at once what the job would refuse later. Also counts the tracks to learn from."""
     dataset = _dataset(catalogue.settings, request)
     seen = catalogue.models.active().recogniser.trained_works
-    split_works(
-        (dataset.works if dataset else labelled_works(catalogue.database, seen)).values(), seen
-    )
+    names = (dataset.works if dataset else labelled_works(catalogue.database, seen)).values()
+    split = split_works(names, seen)
+    return split, sum(name in split.training for name in names)
 
 
 @dataclass(frozen=True)
@@ -60,19 +79,19 @@ class RetrainingRun:
         def comparing(progress: Progress) -> None:
             self.report(replace(progress, stage="comparing", epochs=epochs))
 
-        test = tracks_of(collection, split.test)
-        active_map, new_map = (evaluate(model, test, 0, comparing).map for model in (base, new))
+        gain = measure_gain(base, new, tracks_of(collection, split.test), comparing)
         unseen = tracks_of(collection, split.validation | split.test)
         calibrated = _calibrated(new, unseen, comparing)
         self.catalogue.models.add(self.name, checkpoints.dump(calibrated or new))
         return {
             "model": self.name,
-            "promoted": new_map >= active_map,
+            "promoted": gain.refusal is None,
+            "refusal": gain.refusal,
             "calibrated": calibrated is not None,
-            "map": new_map,
+            "map": gain.map,
             "previous_model": self.base.name,
-            "previous_map": active_map,
-            "works": {part: len(works) for part, works in asdict(split).items()},
+            "previous_map": gain.previous_map,
+            "works": _counts(split),
             "tracks": len(collection),
         }
 
@@ -94,6 +113,10 @@ class RetrainingRun:
             kinds = [CQT, *(kind for signal in base.signals[1:] for kind in signal.kinds)]
             examples = catalogue_examples(self.catalogue.database, works, kinds, self.report)
         return Collection.write(self.folder, examples)
+
+
+def _counts(split: Split) -> dict[str, int]:
+    return {part: len(works) for part, works in asdict(split).items()}
 
 
 def _calibrated(recogniser: Recogniser, unseen: Collection, report: Report) -> Recogniser | None:

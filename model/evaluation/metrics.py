@@ -35,7 +35,7 @@ def evaluate_scores(rows: Iterable[Floats], works: Ints) -> Metrics:
     precisions, first_ranks = np.zeros((2, len(queries)))
     for place, (query, row) in enumerate(zip(queries, rows, strict=True)):
         ranks = _version_ranks(row, query, works)
-        precisions[place] = (np.arange(1, len(ranks) + 1) / ranks).mean()
+        precisions[place] = _average_precision(ranks)
         first_ranks[place] = ranks[0]
     return Metrics(
         queries=len(queries),
@@ -45,6 +45,16 @@ def evaluate_scores(rows: Iterable[Floats], works: Ints) -> Metrics:
         mr1=float(first_ranks.mean()),
         top1=float((first_ranks == 1).mean()),
     )
+
+
+def average_precisions(rows: Iterable[Floats], works: Ints) -> Floats:
+    """Of each query alone, from the same rows."""
+    pairs = zip(queries_of(works), rows, strict=True)
+    return np.array([_average_precision(_version_ranks(row, query, works)) for query, row in pairs])
+
+
+def _average_precision(ranks: Ints) -> float:
+    return float((np.arange(1, len(ranks) + 1) / ranks).mean())
 
 
 def _version_ranks(scores: Floats, query: int, works: Ints) -> Ints:
