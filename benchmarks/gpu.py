@@ -16,6 +16,7 @@ import torch
 from benchmarks.gpu_cases import CASES, Size, compose_music
 from model.errors import SamesongError
 from model.runtime.device import choose_device
+from model.runtime.processes import tune_process
 
 FULL = Size(tunes=8, tracks=240, checked=4, vinet_width=40, whisper_width=768, crops=216, steps=12)
 SMALL = Size(tunes=2, tracks=3, checked=2, vinet_width=16, whisper_width=64, crops=4, steps=1)
@@ -29,6 +30,7 @@ def main() -> None:
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--small", action="store_true", help="few tracks and narrow networks")
     options = parser.parse_args()
+    tune_process()
     try:
         device = choose_device(options.device)
     except SamesongError as error:

@@ -19,3 +19,13 @@ def kernel(**options: Any) -> Callable[[F], F]:
         return dispatcher
 
     return compile_lazily
+
+
+def warm_up() -> None:
+    """The first kernel that a process calls takes half a second, in which numba loads itself."""
+    _nothing()
+
+
+@kernel()
+def _nothing() -> None:
+    return
