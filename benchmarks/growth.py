@@ -1,4 +1,4 @@
-"""False matches as a catalogue grows, and what knowing a work's versions adds.
+"""False matches as a catalogue grows.
 
     python benchmarks/growth.py FOLDER
 
@@ -10,33 +10,29 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from recognition import HEADER, describe
+from recognition import ask_among, show
 from songs import COVERED_WORKS, VERSIONS, generated_songs
-from trials import Collection
 
 from model.checkpoints import load_bundled
+from model.evaluation.ranking import completed_tracks
+from model.evaluation.trials import Questioner
+from model.matching.memory import MemorySource
 
 SIZES = (5, 50, 500, 5600)
-CLIP_SECONDS = 20
 
 
 def main(folder: str) -> None:
-    collection = Collection(load_bundled(), generated_songs(Path(folder)))
+    model, songs = load_bundled(), generated_songs(Path(folder), 6000)
+    questioner = Questioner(model, MemorySource(completed_tracks(model, songs)), songs.works)
     covers = np.arange(COVERED_WORKS * VERSIONS).reshape(-1, VERSIONS)
-    others = np.arange(covers.size, len(collection.tracks))
+    others = np.arange(covers.size, len(songs))
     rng = np.random.default_rng(0)
-    print(HEADER)
     for size in SIZES:
-        hearings = [
-            collection.ask(source, among=[work[-1], *rng.permutation(others)[: size - 1]])
+        trials = [
+            ask_among(questioner, work[0], [work[-1], *rng.permutation(others)[: size - 1]])
             for work in covers
-            for source in work[:-1]
         ]
-        print(describe(f"whole, among {size}", hearings), flush=True)
-    for labelled in (False, True):
-        hearings = [collection.ask(work[0], CLIP_SECONDS, labelled=labelled) for work in covers]
-        name = f"{CLIP_SECONDS} s, three versions{' with one work_id' * labelled}"
-        print(describe(name, hearings), flush=True)
+        show(f"Among {size}", trials, model.calibration)
 
 
 if __name__ == "__main__":

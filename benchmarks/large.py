@@ -2,9 +2,9 @@
 
     python benchmarks/large.py DATA_DIR TRACKS SONGS MUSIC...
 
-MUSIC is indexed as usual. The other tracks get embeddings from `Filler`, made of the generated
-songs in the folder SONGS, and an empty file that counts as unchanged. Their frames and features
-would take 215 GB for a million, so `flesh_out` adds them only for those that a query will read.
+MUSIC is indexed as usual. The other tracks get embeddings and peaks from `filler.py`, and an empty
+file that counts as unchanged. The generated songs for that are kept in the folder SONGS. Frames and
+CQTs take most of the room, so `flesh_out` gives whole ones only to those that a query will read.
 """
 
 import os
@@ -13,8 +13,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-from filler import Filler
+from filler import Filler, PeakFiller
 from songs import COVERED_WORKS, VERSIONS, generated_songs
 from sqlalchemy import delete, func, insert, select
 
@@ -22,16 +21,16 @@ from indexer.catalogue import Catalogue
 from indexer.ingest.discovery import discover
 from indexer.ingest.run import ingest
 from indexer.storage.database import read_state
+from indexer.storage.features import write_features
 from indexer.storage.metadata import fold
 from indexer.storage.settings import Settings
-from indexer.storage.tables.features import Embedding, Spectrum
+from indexer.storage.tables.features import Feature
 from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track
 from model.runtime.processes import tune_process
-from model.signals.music.stored_cqt import pack
-from model.units import COLUMN_SECONDS
+from model.signals.music.stored_cqt import CQT
 
-PARENT_SONGS = 3000
+SONGS, REAL_TRACKS = 1200, 250
 TRACKS_PER_COMMIT = 5000
 MOST_FILES = 100_000
 SECONDS = 240
@@ -39,9 +38,14 @@ WORDS = "blue night river love home fire road rain heart gold summer train moon 
 
 
 def grow(catalogue: Catalogue, total: int, songs_folder: Path) -> None:
-    model, songs = catalogue.models.active(), generated_songs(songs_folder)
-    parents = range(COVERED_WORKS * VERSIONS, COVERED_WORKS * VERSIONS + PARENT_SONGS)
-    filler = Filler([model.recogniser.embed([songs.cqt(song)])[0] for song in parents])
+    recogniser, songs = catalogue.models.active().recogniser, generated_songs(songs_folder, SONGS)
+    *_, vectors, peaks = recogniser.kinds
+    parents = songs.tracks[COVERED_WORKS * VERSIONS :]
+    filler = Filler([recogniser.music.analyser.embed([song.cqt()])[0] for song in parents])
+    brief = recogniser.completed(recogniser.cut(parents[0], 0, 3))
+    with catalogue.database.reading() as session:
+        real = select(Feature.data).filter_by(kind=peaks).order_by(Feature.id).limit(REAL_TRACKS)
+        peak_filler = PeakFiller(list(session.scalars(real)))
     while True:
         with catalogue.database.writing() as session:
             state = read_state(session)
@@ -50,34 +54,26 @@ def grow(catalogue: Catalogue, total: int, songs_folder: Path) -> None:
             first = session.execute(select(func.max(Track.id))).scalar_one() + 1
             ids = range(first, first + count)
             session.execute(insert(Track), [_track(number) for number in ids])
-            embeddings = [
-                {"track_id": number, "model_id": model.id, "vectors": v.tobytes(), "outline": b""}
-                for number, v in zip(ids, filler.tracks(first, count), strict=True)
-            ]
-            session.execute(insert(Embedding), embeddings)
+            for number, own in zip(ids, filler.tracks(first, count), strict=True):
+                made = {vectors: own.tobytes(), peaks: peak_filler.track(number, SECONDS)}
+                write_features(session, number, brief | made, recogniser.kinds)
             if first < MOST_FILES:
                 session.execute(insert(File), [_file(catalogue, number) for number in ids])
             state.track_count += count
 
 
 def flesh_out(catalogue: Catalogue, track_ids: Iterable[int], songs_folder: Path) -> None:
-    """Give each the frames and features of four minutes of generated songs."""
-    songs, recogniser = generated_songs(songs_folder), catalogue.models.active().recogniser
-    cqts = [
-        np.concatenate([songs.cqt(song) for song in range(first, first + 6)])[
-            : round(SECONDS / COLUMN_SECONDS)
-        ]
-        for first in range(4000, 4600, 6)
-    ]
-    outlines = [recogniser.analyse([cqt])[0].outline.pack() for cqt in cqts]
-    spectra = [pack(cqt).tobytes() for cqt in cqts]
+    """Give each synthetic track the frames and the CQT of four minutes of generated songs."""
+    songs, recogniser = generated_songs(songs_folder, SONGS), catalogue.models.active().recogniser
+    kinds, cqts = recogniser.kinds[:2], [song[CQT] for song in songs.tracks[-SONGS // 2 :]]
+    joined = ({CQT: b"".join(cqts[first : first + 6])} for first in range(0, len(cqts) - 6, 6))
+    wholes = [recogniser.completed(recogniser.cut(features, 0, SECONDS)) for features in joined]
     for track_id in track_ids:
         with catalogue.database.writing() as session:
-            row = session.scalars(select(Embedding).filter_by(track_id=track_id)).one()
-            if not row.outline:
-                row.outline = outlines[track_id % len(cqts)]
-                session.execute(delete(Spectrum).filter_by(track_id=track_id))
-                session.add(Spectrum(track_id=track_id, columns=spectra[track_id % len(cqts)]))
+            if session.get_one(Track, track_id).audio_digest == str(track_id):
+                brief = Feature.track_id == track_id, Feature.kind.in_(kinds)
+                session.execute(delete(Feature).where(*brief))
+                write_features(session, track_id, wholes[track_id % len(wholes)], kinds)
 
 
 def _track(number: int) -> dict[str, object]:
@@ -101,8 +97,8 @@ def main(data_dir: str, tracks: str, songs: str, *music: str) -> None:
     ingest(catalogue, discover(list(map(Path, music))).labels)
     grow(catalogue, int(tracks), Path(songs))
     start = time.process_time()
-    catalogue.indexes.tend(catalogue.models.active())
-    print(f"the index of {tracks} tracks took {time.process_time() - start:.0f} CPU seconds")
+    catalogue.indexes.tend(catalogue.models.active().recogniser.signals)
+    print(f"the indexes of {tracks} tracks took {time.process_time() - start:.0f} CPU seconds")
 
 
 if __name__ == "__main__":

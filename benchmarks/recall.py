@@ -15,28 +15,30 @@ from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
 from indexer.ingest.discovery import discover
-from indexer.search.source import Shortlister
-from indexer.storage.features import read_cqt, unpack_vectors
+from indexer.search.source import CatalogueSource
+from indexer.storage.features import read_features
 from indexer.storage.settings import Settings
-from indexer.storage.tables.features import Embedding
+from indexer.storage.tables.features import Feature
 from indexer.storage.tables.tracks import Track
 from model.arrays import Floats
-from model.matching.verdict import FULL_SHORTLIST
 from model.runtime.processes import tune_process
-from model.signals.music.similarity import Recordings, similarities
+from model.signals.music.signal import Music
+from model.signals.music.similarity import Embeddings, similarities
+from model.signals.music.stored_cqt import column_count
 from model.units import COLUMN_SECONDS
 
+FULL_SHORTLIST = 100
 ROWS_PER_BLOCK = 50
 
 
-def exact_hits(session: Session, missed: list[tuple[Floats, int]]) -> int:
+def exact_hits(session: Session, music: Music, missed: list[tuple[Floats, int]]) -> int:
     """How many of these queries' covers exact search shortlists. It stops once none can be."""
 
     def scores(queries: list[Floats], rows: Sequence[bytes]) -> Floats:
-        tracks = [unpack_vectors(row, queries[0].shape[1]) for row in rows]
-        return similarities(Recordings.of(queries), Recordings.of(tracks)).numpy()
+        tracks = [music.entries(row) for row in rows]
+        return similarities(Embeddings.of(queries), Embeddings.of(tracks)).numpy()
 
-    vectors = select(Embedding.vectors)
+    vectors = select(Feature.data).filter_by(kind=music.kinds[-1])
     queries = [query for query, _ in missed]
     covers = [session.scalars(vectors.filter_by(track_id=cover)).one() for _, cover in missed]
     own, ahead = scores(queries, covers).diagonal(), np.zeros(len(missed), int)
@@ -51,7 +53,7 @@ def main(dataset: str, data_dir: str) -> None:
     tune_process()
     catalogue = Catalogue(Settings(data_dir=Path(data_dir), database_url=None))
     model, names = catalogue.models.active(), [f.name for f in discover([Path(dataset)]).labels]
-    index = catalogue.indexes.current(model)
+    recogniser, music = model.recogniser, model.recogniser.music
     with catalogue.database.reading() as session:
         ids = dict(
             session.execute(select(Track.filename, Track.id).where(Track.filename.in_(names))).all()
@@ -60,15 +62,17 @@ def main(dataset: str, data_dir: str) -> None:
         for label, seconds in (("whole", None), ("30 s", 30)):
             missed = []
             for place, source in enumerate(sources):
-                cqt, cover = read_cqt(session, source), sources[place ^ 1]
+                features, cover = read_features(session, source, music.kinds), sources[place ^ 1]
                 if seconds:
-                    cqt = cqt[len(cqt) // 4 :][: round(seconds / COLUMN_SECONDS)]
-                (query,) = model.recogniser.embed([cqt])
-                if cover not in Shortlister(model, session, query, source).nearest(
-                    index, FULL_SHORTLIST
-                ):
-                    missed.append((query, cover))
-            more = exact_hits(session, missed) if missed else 0
+                    start = column_count(features) * COLUMN_SECONDS / 4
+                    features = recogniser.completed(
+                        recogniser.cut(features, start, start + seconds)
+                    )
+                query = music.prepare(features)
+                others = CatalogueSource(session, catalogue.indexes, left_out=source)
+                if cover not in music.propose(query, others, FULL_SHORTLIST):
+                    missed.append((query.shortlist.query, cover))
+            more = exact_hits(session, music, missed) if missed else 0
             print(
                 f"{label}: {len(names) - len(missed)} listed; exact search adds {more}", flush=True
             )

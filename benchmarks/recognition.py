@@ -1,6 +1,8 @@
-"""Accuracy and verdicts for whole tracks and excerpts; with --fit, the calibration's constants.
+"""A model's accuracy as it is calibrated, also in small catalogues.
 
-python benchmarks/recognition.py DATASET [--distractors DIR]... [--fit] [--plot FILE]
+    python benchmarks/recognition.py DATASET [--distractors DIR]... [--model FILE] [--plot FILE]
+
+`samesong calibrate` gives the cross-validated figures.
 """
 
 import argparse
@@ -8,74 +10,86 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from calibration import fit, plot_reliability
-from trials import Collection, Hearing, average_precision
+from matplotlib.figure import Figure
 
-from indexer.ingest.discovery import discover
-from indexer.models.datasets import read_dataset
-from model.checkpoints import load_bundled
-from model.evaluation.collection import Features
+from app.cli.display import show_figures
+from app.cli.reading import read_collection, read_with_distractors
+from model import checkpoints
+from model.evaluation.fitting import run_trials
 from model.evaluation.metrics import queries_of
+from model.evaluation.ranking import completed_tracks
+from model.evaluation.trials import Questioner, Trial, figures
+from model.matching.calibration import Calibration
+from model.matching.memory import MemorySource
+from model.matching.verdict import judge
+from model.runtime.device import use_threads
 from model.runtime.progress import quietly
 
-EXCERPT_SECONDS = (30, 20, 10)
-EXCERPT_PLACES = (0.25, 0.55)  # shares of the track at which the excerpts start
 SMALL_SIZES = (5, 50)
-HEADER = "| Query | MAP | MAP, index alone | Versions accepted | Absent songs accepted |"
+BIN_EDGES = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 0.97, 1.001)
 
 
-def hear_all(collection: Collection) -> dict[str, list[Hearing]]:
-    sources = queries_of(collection.works)
-    groups = {"whole track": [collection.ask(source) for source in sources]}
-    for seconds in EXCERPT_SECONDS:
-        groups[f"{seconds} s"] = [
-            collection.ask(source, seconds, place) for source in sources for place in EXCERPT_PLACES
-        ]
-    return groups
+def ask_among(questioner: Questioner, query: int, others: list[int]) -> Trial:
+    tracks = [query, *others]
+    source = MemorySource([questioner.source.tracks[track] for track in tracks])
+    return Questioner(questioner.recogniser, source, questioner.works[tracks]).ask(0)
 
 
-def hear_among_few(collection: Collection, size: int) -> list[Hearing]:
+def among_few(questioner: Questioner, size: int) -> list[Trial]:
     """Each query has a catalogue of its own: its versions, and other tracks drawn at random."""
-    rng, works, hearings = np.random.default_rng(size), collection.works, []
-    for source in queries_of(works):
-        others = rng.permutation(np.flatnonzero(works != works[source]))
-        among = [*np.flatnonzero(works == works[source]), *others][: size + 1]
-        hearings.append(collection.ask(source, among=among))
-    return hearings
+    rng, works, trials = np.random.default_rng(size), questioner.works, []
+    for query in queries_of(works):
+        versions = [track for track in np.flatnonzero(works == works[query]) if track != query]
+        others = rng.permutation(np.flatnonzero(works != works[query]))
+        trials.append(ask_among(questioner, query, [*versions, *others][:size]))
+    return trials
 
 
-def describe(name: str, hearings: list[Hearing]) -> str:
-    return (
-        f"| {name} | {np.mean([hearing.precision() for hearing in hearings]):.3f}"
-        f" | {np.mean([average_precision(hearing.version_ranks) for hearing in hearings]):.3f}"
-        f" | {np.mean([hearing.accepted() for hearing in hearings]):.0%}"
-        f" | {sum(hearing.mistaken() for hearing in hearings)} of {len(hearings)} |"
-    )
+def show(title: str, trials: list[Trial], calibration: Calibration) -> None:
+    print(title)
+    show_figures(figures(trials, [trial.outcome(calibration) for trial in trials]))
+
+
+def plot_reliability(path: Path, trials: list[Trial], calibration: Calibration) -> None:
+    figure = Figure((5.5, 4.5), 110, layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], ":", color="grey")
+    for seconds in dict.fromkeys(trial.seconds for trial in trials):
+        own = [trial for trial in trials if trial.seconds == seconds]
+        stated = np.array(
+            [v.confidence for t in own for v in judge(calibration, t.pairs, t.size, {})]
+        )
+        truth, bins = np.concatenate([t.is_version for t in own]), np.digitize(stated, BIN_EDGES)
+        points = [(stated[bins == n].mean(), truth[bins == n].mean()) for n in np.unique(bins)]
+        label = f"{seconds} s" if seconds else "whole track"
+        (line,) = axes.plot(*zip(*points, strict=True), label=label, linewidth=1)
+        sizes = np.minimum(np.unique(bins, return_counts=True)[1], 100) * 1.5
+        axes.scatter(*zip(*points, strict=True), sizes, color=line.get_color(), alpha=0.6)
+    axes.set(xlabel="Stated confidence", ylabel="Share of candidates that are versions")
+    axes.legend(title="A dot's area: candidates, up to 100", frameon=False)
+    figure.savefig(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--distractors", type=Path, action="append", default=[])
-    parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--model", type=Path, default=checkpoints.BUNDLED_WEIGHTS)
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
-    dataset, model = read_dataset(options.dataset), load_bundled()
-    dataset.works |= dict.fromkeys(discover(options.distractors).labels)
+    model = checkpoints.load(options.model.read_bytes())
+    dataset = read_with_distractors(options.dataset, None, options.distractors)
+    use_threads(1)
     with tempfile.TemporaryDirectory() as folder:
-        features = Features.write(Path(folder), dataset.examples(3600, quietly))
-        collection = Collection(model, features)
-        groups = hear_all(collection)
-        if options.fit:
-            print(fit([one for group in groups.values() for one in group], model.calibration))
+        collection = read_collection(dataset, Path(folder), 3600, model.extractors(False), quietly)
+        source = MemorySource(completed_tracks(model, collection))
+        questioner = Questioner(model, source, collection.works)
+        trials = run_trials(questioner)
+        show(f"Among {source.size} tracks", trials, model.calibration)
         for size in SMALL_SIZES:
-            groups[f"whole, among {size}"] = hear_among_few(collection, size)
-    print(f"{len(features)} tracks")
-    print(HEADER)
-    for name, hearings in groups.items():
-        print(describe(name, hearings))
+            show(f"Among {size} drawn at random", among_few(questioner, size), model.calibration)
     if options.plot:
-        plot_reliability(options.plot, groups)
+        plot_reliability(options.plot, trials, model.calibration)
 
 
 if __name__ == "__main__":

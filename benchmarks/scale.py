@@ -19,7 +19,7 @@ from service import command, seconds, server, use_catalogue
 from sqlalchemy import select
 
 from indexer.catalogue import Catalogue
-from indexer.search import queries as search
+from indexer.search import queries as searching
 from indexer.storage.settings import Settings
 from indexer.storage.tables.tracks import Track
 
@@ -30,15 +30,16 @@ def prepare(files: list[Path], uploads: list[bytes], songs: Path) -> list[int]:
     """Give frames to the tracks that will be aligned, and return the ids of the files' tracks."""
     with closing(Catalogue(Settings())) as catalogue:
         answers = [
-            search.identify(catalogue, catalogue.decoders.decode(io.BytesIO(upload), 600), 200, 0)
+            searching.identify(catalogue, catalogue.decode(io.BytesIO(upload)), 300, 0)
             for upload in uploads
         ]
         with catalogue.database.reading() as session:
             names = Track.filename.in_([file.name for file in files])
             ids = list(session.scalars(select(Track.id).where(names)))
         flesh_out(catalogue, {c.track.id for a in answers for c in a.candidates}, songs)
-        index = catalogue.settings.index_path(catalogue.models.active().id)
-    print(f"index file: {index.stat().st_size / 1e6:.0f} MB")
+    for kind in ("faiss", "hashes"):
+        size = sum(path.stat().st_size for path in catalogue.settings.index_dir.glob(f"*.{kind}"))
+        print(f"index, {kind}: {size / 1e6:.0f} MB")
     return ids
 
 

@@ -68,6 +68,7 @@ def _calibration(numbers: dict[str, float]) -> dict[str, Any]:
         "prior": {
             "hubness_weight": numbers["runner_up_slope"],
             "usual_hubness": numbers["usual_doubt"],
+            "smallest_catalogue": 50,
         },
         "ranking": {"music.similarity": slope * numbers["embedding_weight"]},
         "match_confidence": numbers["match_confidence"],

@@ -93,7 +93,7 @@ class Fitter:
         return figures(trials, outcomes)
 
     def fit(self, trials: Sequence[Trial]) -> Calibration:
-        table = _Table(trials, self.start.prior)
+        table = _Table(trials, Prior())
         if table.truth.sum() < LEAST_PRESENT_VERSIONS:
             raise TooLittleDataError("the model finds too few of these versions to calibrate on")
         first, prior = self._first_stage(table)
@@ -118,8 +118,7 @@ class Fitter:
         inputs = np.column_stack([table.summed(names), usual - table.hubness])
         bias, weights = _logistic(inputs, table.truth, -table.log_size, np.ones(len(inputs)))
         hubness_weight = max(weights[-1], 0)
-        prior = replace(
-            self.start.prior,
+        prior = Prior(
             hubness_weight=hubness_weight,
             usual_hubness=float(hubness_weight * usual - table.log_size.mean()),
         )

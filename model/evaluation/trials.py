@@ -39,8 +39,8 @@ class Trial:
     versions: int  # in the whole catalogue
     size: int
 
-    def outcome(self, calibration: Calibration, works: Mapping[int, str] | None = None) -> Outcome:
-        verdicts = judge(calibration, self.pairs, self.size, works or {})
+    def outcome(self, calibration: Calibration) -> Outcome:
+        verdicts = judge(calibration, self.pairs, self.size, {})
         order = np.lexsort((self.is_version, -np.array([verdict.score for verdict in verdicts])))
         ranks = 1 + np.flatnonzero(self.is_version[order])
         others = [pair for pair, true in zip(self.pairs, self.is_version, strict=True) if not true]
@@ -114,7 +114,7 @@ def figures(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Figure
 def _numbers_only(pair: Pair) -> Pair:
     """Evidence holds on to both sides' features."""
     evidence = {
-        name: Evidence(e.values, e.presence, e.same_recording, e.certainty)
+        name: Evidence(e.values, e.presence, e.same_recording, e.certainty, e.can_match)
         for name, e in pair.evidence.items()
     }
     return replace(pair, evidence=evidence)

@@ -42,7 +42,7 @@ class Prior:
     most_easing: float = 1.5
     most_penalty: float = 2.5
     # Chance matches are rarer in a smaller catalogue, but so is the song that is asked for.
-    smallest_catalogue: int = 50
+    smallest_catalogue: int = 120
 
     def hubness(self, values: Sequence[float]) -> float | None:
         weak = sorted((value for value in values if value < self.convincing), reverse=True)

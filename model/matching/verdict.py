@@ -85,6 +85,8 @@ def _verdict(
     support = calibration.support(pair, values)
     log_odds = sum(support.values())
     confidence = 1 / (1 + math.exp(min(penalty - log_odds, 500)))
+    if not all(evidence.can_match for evidence in pair.evidence.values()):
+        return Verdict(calibration.score(-math.inf, values), 0)
     if proof := recording_proof(pair):
         lead += calibration.same_recording_lead + proof.certainty
         confidence = max(confidence, calibration.same_recording_confidence)

@@ -34,6 +34,7 @@ class Evidence:
     # Whether they share a recording, or None for no opinion. The last opinion stands.
     same_recording: bool | None = None
     certainty: float = 0.0  # of that, on the scale of log odds; it orders such tracks
+    can_match: bool = True  # false rules the track out, whatever the other signals say
     # The shared stretches, the best first. Asked for only if the track is shown.
     passages: Callable[[], list[Alignment]] = list
 

@@ -15,8 +15,17 @@ import pytest
 from indexer.catalogue import Catalogue
 from indexer.check import check
 from indexer.models.activation import activate
+from indexer.search.queries import versions
 from indexer.storage.settings import Settings
-from tests.support.music import matches, tune
+from tests.support.music import (
+    candidates,
+    index_folder,
+    lacking,
+    matches,
+    seconds,
+    tune,
+    tune_file,
+)
 from tests.support.service import ADMIN, client_with, samesong
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -45,11 +54,43 @@ def test_a_released_catalogue_opens_whole(revision):
         if revision >= "0002":
             assert client.get("/tracks/2/labels").json()["items"][0]["same_work"] is False
             assert client.get("/groups").json()["items"][0]["group"] == 3
-        assert list(check(catalogue)) == []
+        (note,) = check(catalogue)
+        assert (note.text.startswith("4 tracks lack their peaks"), note.repaired) == (True, None)
+        own = candidates(catalogue, seconds(tune(2).samples, 10, 40))[0]
+        assert (own.track.id, own.verdict.relation) == (2, "same_recording")
         assert matches(catalogue, tune(2, take=1).samples) == [2]
 
         activate(catalogue, "bundled")
         assert matches(catalogue, tune(2, take=1).samples) == [2]
+
+
+@pytest.mark.parametrize("revision", CONFIDENCES)
+def test_the_next_indexing_run_adds_the_peaks_and_changes_no_id(revision, tmp_path):
+    for number in (4, 2, 1):
+        tune_file(tmp_path / "music" / f"tune {number}.wav", number)
+    with closing(Catalogue(unpacked(revision))) as catalogue:
+        index_folder(catalogue, tmp_path / "music")
+
+        assert lacking(catalogue) == 1  # the upload, whose file is not in the fixture
+        for track_id, number in enumerate((1, 2, 4), 1):
+            best = candidates(catalogue, seconds(tune(number).samples, 20, 25))[0]
+            assert (best.track.id, best.verdict.relation) == (track_id, "same_recording")
+
+
+@pytest.mark.parametrize("revision", CONFIDENCES)
+def test_a_released_model_file_imports_and_judges_as_it_did(revision, tmp_path):
+    with closing(sqlite3.connect(unpacked(revision).sqlite_path)) as database:
+        (weights,) = database.execute("SELECT weights FROM models").fetchone()
+    (tmp_path / "old.safetensors").write_bytes(weights)
+    assert (
+        "added old"
+        in samesong("models", "import", tmp_path / "old.safetensors", "--name", "old").stdout
+    )
+
+    with closing(Catalogue(Settings())) as catalogue:
+        activate(catalogue, "old")
+        confidence = versions(catalogue, 4, 1, None).candidates[0].verdict.confidence
+    assert 1 - confidence == pytest.approx(1 - CONFIDENCES[revision], rel=0.05)
 
 
 @pytest.mark.parametrize("command", ["check", "migrate", "worker", "serve --port 0"])

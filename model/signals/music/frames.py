@@ -49,6 +49,11 @@ class Frames:
     def __len__(self) -> int:
         return len(self.harmony)
 
+    @property
+    def level(self) -> float:
+        """The root mean square of the frames' lengths: about 2 for music."""
+        return float(np.sqrt(np.vdot(self.harmony, self.harmony) / max(len(self), 1)))
+
     def part(self, first: int, last: int) -> Self:
         """A background grows with the root of the length."""
         background = self.background * ((last - first) / len(self)) ** 0.5

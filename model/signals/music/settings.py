@@ -81,6 +81,7 @@ class MatchSettings:
     lead_similarity_weight: float = 2.5
     least_fit_to_examine: float = 1.2
     least_fit_in_key: float = 0.8
+    least_track_level: float = 0.5  # a track with less holds only speech, noise or a tone
     least_passage_fit: float = 1.5  # of any shared passage but the best
     least_passage_frames: int = 16
 

@@ -191,7 +191,13 @@ class Music(Signal[MusicQuery]):
             for name, proposal in pair.proposals.items()
             if name != self.name and proposal.rank < self.settings.fewest_leaders
         }
-        return query.examiner.evidence(aligned, urged)
+        least = self.settings.least_track_level
+        return {
+            track: found
+            if aligned[track].frames.level >= least
+            else replace(found, can_match=False)
+            for track, found in query.examiner.evidence(aligned, urged).items()
+        }
 
     def contents(self, features: Mapping[str, bytes]) -> Ints:
         """Whether each frame of an encoded recording is music, speech or silence."""

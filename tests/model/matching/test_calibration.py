@@ -11,7 +11,7 @@ def prior(recogniser):
 
 
 def test_the_odds_fall_in_step_with_the_catalogues_size(prior):
-    assert prior.penalty([2.5], 100_000) - prior.penalty([2.5], 100) == pytest.approx(
+    assert prior.penalty([2.5], 200_000) - prior.penalty([2.5], 200) == pytest.approx(
         math.log(1000)
     )
 
