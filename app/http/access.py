@@ -14,6 +14,7 @@ from starlette.datastructures import Headers
 
 from app.http.refusals import ForeignError, UnauthorisedError
 from indexer.storage.settings import Settings
+from model.runtime.files import PRIVATE_FILE
 
 PUBLIC_PATHS = re.compile(r"/|/health|/docs|/(page|docs)/[\w./-]+")
 
@@ -63,8 +64,8 @@ def is_loopback(host: str | None) -> bool:
 def _stored_token(settings: Settings) -> str:
     path = token_path(settings)
     with (
-        FileLock(path.with_suffix(".lock")),
-        open(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
+        FileLock(path.with_suffix(".lock"), mode=PRIVATE_FILE),
+        open(path, "a+", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file,
     ):
         file.seek(0)
         if not (token := file.read().strip()):

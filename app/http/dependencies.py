@@ -1,7 +1,6 @@
 """What the routes are handed, and what they demand."""
 
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import nullcontext
 from typing import Annotated, Any
 
 from fastapi import Depends, File, Query, Request, Response, UploadFile
@@ -25,7 +24,7 @@ async def _jobs(request: Request) -> Jobs:
 
 
 async def _core(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.capacity.core():
+    async with request.app.state.capacity.core(request):
         yield
 
 
@@ -51,8 +50,10 @@ class GuardedRoute(APIRoute):
             state = request.app.state
             if ADMIN in self.dependencies:
                 state.access.check_admin(request.headers)
-            with state.capacity.admission() if HEAVY in self.dependencies else nullcontext():
-                return await handle(request)
+            if HEAVY in self.dependencies:
+                state.upkeep.check_ready()
+                state.capacity.check_room()
+            return await handle(request)
 
         return guarded
 

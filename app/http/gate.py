@@ -4,14 +4,18 @@ import logging
 import re
 import time
 import uuid
+from urllib.parse import urlsplit, urlunsplit
 
+import anyio
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from structlog.contextvars import bound_contextvars
 
 from app.http.access import Access
 from app.http.metrics import Metrics
 from app.http.refusals import TooLargeError, refusal
+from indexer.storage.settings import Settings
 
 REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 HEADERS = {
@@ -26,13 +30,10 @@ log = logging.getLogger(__name__)
 class Gate:
     """Gives each request an id and a line in the log, and turns away those that it can at once."""
 
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, max_upload_mb: int) -> None:
-        self.app, self.access, self.metrics, self.max_upload_mb = (
-            app,
-            access,
-            metrics,
-            max_upload_mb,
-        )
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, settings: Settings) -> None:
+        self.app, self.access, self.metrics = app, access, metrics
+        self.max_upload_mb = settings.max_upload_mb
+        self.max_pause_seconds = settings.max_upload_pause_seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -45,13 +46,16 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                MutableHeaders(scope=message).update(HEADERS | {"X-Request-ID": request_id})
+                headers = MutableHeaders(scope=message)
+                headers.update(HEADERS | {"X-Request-ID": request_id})
+                if "location" in headers:
+                    headers["location"] = _relative(headers["location"], scope)
             await send(message)
 
         with bound_contextvars(request_id=request_id):
             try:
                 self._admit(scope)
-                await self.app(scope, receive, stamp)
+                await self.app(scope, _impatient(receive, self.max_pause_seconds), stamp)
             except Exception as error:
                 if status:
                     raise
@@ -72,3 +76,28 @@ class Gate:
         self.metrics.requests.labels(route, status).observe(seconds)
         facts = {"method": scope["method"], "path": scope["path"], "status": status}
         log.info("request", extra=facts | {"seconds": round(seconds, 4)})
+
+
+def _impatient(receive: Receive, seconds: float) -> Receive:
+    """Gives up on a body that has stopped coming, however slowly it may come."""
+    is_complete = False
+
+    async def received() -> Message:
+        nonlocal is_complete
+        with anyio.move_on_after(None if is_complete else seconds):
+            message = await receive()
+            is_complete = not message.get("more_body")
+            return message
+        cause = f"the upload stood still for {seconds:g} seconds"
+        raise HTTPException(408, cause, {"Connection": "close"})
+
+    return received
+
+
+def _relative(location: str, scope: Scope) -> str:
+    """One of our own addresses, in a form that holds under any prefix and scheme of a proxy."""
+    target = urlsplit(location)
+    if not target.path.startswith("/"):
+        return location
+    to_root = "../" * (scope["raw_path"].count(b"/") - 1) or "./"
+    return urlunsplit(("", "", to_root + target.path[1:], target.query, target.fragment))

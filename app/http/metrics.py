@@ -23,7 +23,7 @@ class Metrics:
         )
         self.tracks = self._gauge("tracks", "Tracks in the catalogue.")
         self.jobs = self._gauge("jobs_waiting", "Jobs that are queued or running.")
-        waiting = self._gauge("requests_waiting", "Requests that upload, or wait for a core.")
+        waiting = self._gauge("requests_waiting", "Requests that wait for a core.")
         waiting.set_function(lambda: capacity.waiting)
 
     def render(self, jobs: Jobs) -> bytes:

@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     admin_token: SecretStr | None = None
     api_key: SecretStr | None = None
     max_upload_mb: PositiveInt = 1024
+    max_upload_pause_seconds: PositiveFloat = 30
     max_duration_seconds: PositiveFloat = 3600
     max_scan_seconds: PositiveFloat = 12 * 3600
     max_waiting_requests: PositiveInt = 128

@@ -3,14 +3,17 @@
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
+import uvicorn
 from fastapi.testclient import TestClient
 
 from app.http.api import create_api
+from app.http.server import address, listen
 from indexer.storage.settings import Settings
 
 ADMIN_TOKEN = "token-for-tests"
@@ -76,6 +79,24 @@ def server(*arguments, **options):
         wait_for(ready)
         client.server_process = process
         yield client
+
+
+@contextmanager
+def server_here(catalogue, **settings):
+    """A real server on a thread, which starts in a moment and whose code a test can patch."""
+    catalogue.settings = Settings(**settings)
+    api, listener = create_api(catalogue), listen("127.0.0.1", 0)
+    running = uvicorn.Server(uvicorn.Config(api, log_config=None, timeout_graceful_shutdown=5))
+    thread = threading.Thread(target=running.run, args=([listener],))
+    options = {"base_url": address(listener), "timeout": PATIENCE_SECONDS, "trust_env": False}
+    thread.start()
+    try:
+        wait_for(lambda: running.started or not thread.is_alive(), 0.01)
+        with httpx2.Client(**options) as client:
+            yield client
+    finally:
+        running.should_exit = True
+        thread.join()
 
 
 def client_with(catalogue, host="127.0.0.1", **settings):

@@ -11,8 +11,9 @@ router = APIRouter(tags=["health"])
 
 
 @router.get("/health")
-def health(catalogue: OpenCatalogue) -> Health:
-    """Answers once the model and the index are loaded, and while the database can be read."""
+def health(request: Request, catalogue: OpenCatalogue) -> Health:
+    """503 while the database cannot be read and, with the `progress`, until the index is ready."""
+    request.app.state.upkeep.check_ready()
     with catalogue.database.reading() as session:
         state = read_state(session)
         model = session.get_one(Model, state.active_model_id)

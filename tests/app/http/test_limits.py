@@ -1,7 +1,5 @@
 import resource
-import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from fractions import Fraction
 
 import av
@@ -73,30 +71,6 @@ def test_days_of_sound_and_endless_uploads_are_refused_under_a_memory_cap(
         assert (
             post_file(client, "/scans", silence(tmp_path / "six", 6, "matroska")).status_code == 202
         )
-
-
-def half_an_upload(client, route="/identify"):
-    connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60)
-    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n"
-    head += f"Content-Type: {FORM['Content-Type']}\r\n\r\n"
-    connection.sendall(head.encode() + FORM_HEAD)
-    return connection
-
-
-def test_a_full_queue_answers_503_at_once_and_recovers(catalogue, monkeypatch):
-    monkeypatch.setenv("SAMESONG_MAX_WAITING_REQUESTS", "2")
-    with server("--no-jobs") as client:
-        with ExitStack() as uploads:
-            for _ in range(core_count() + 2):
-                uploads.enter_context(half_an_upload(client))
-            wait_for(lambda: f"requests_waiting {core_count() + 2}" in client.get("/metrics").text)
-            refused = client.get("/tracks/1/versions")
-            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
-            assert client.get("/health").is_success
-            assert client.get("/tracks").is_success
-            with half_an_upload(client, "/tracks") as stranger:
-                assert stranger.recv(12) == b"HTTP/1.1 401"  # before its body has been sent
-        wait_for(lambda: client.get("/tracks/1/versions").is_success)
 
 
 def test_only_so_many_jobs_may_wait(catalogue, cover):

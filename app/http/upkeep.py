@@ -1,0 +1,80 @@
+"""Get the server ready for queries, and look after its indexes while it runs."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from app.http.refusals import StartingError
+from indexer.catalogue import Catalogue
+from indexer.search.comparison import compare
+from indexer.storage.database import read_state
+from model.audio.decoding import Audio
+from model.errors import SamesongError
+from model.runtime.progress import Progress
+from model.units import SAMPLE_RATE
+
+TENDING_SECONDS = 30
+WARM_UP_SECONDS = 125  # long enough to have its repeats blended
+# The indexes of so few tracks are built in seconds, before the server answers at all.
+FEW_TRACKS = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Upkeep:
+    """Building, saving and catching up with a long indexer run are done on a thread apart."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self._starting: Progress | None = None
+        self._stopping = threading.Event()
+
+    def check_ready(self) -> None:
+        if progress := self._starting:
+            raise StartingError(progress)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._warm_up()
+        with self.catalogue.database.reading() as session:
+            tracks = read_state(session).track_count
+        self._starting = Progress("preparing the index", 0, tracks)
+        if tracks <= FEW_TRACKS:
+            self._load()
+        threading.Thread(target=self._tend, daemon=True).start()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+
+    def _warm_up(self) -> None:
+        """Compile the kernels, so that the first query is as quick as any."""
+        self.catalogue.decoders.start()
+        model = self.catalogue.models.active()
+        samples = np.random.default_rng(0).random(WARM_UP_SECONDS * SAMPLE_RATE, np.float32)
+        noise = Audio.of(samples, model.recogniser.extractors(query=True))
+        compare(model.name, model.recogniser, noise, noise)
+
+    def _tend(self) -> None:
+        pause = 0 if self._starting else TENDING_SECONDS
+        while not self._stopping.wait(pause):
+            pause = TENDING_SECONDS
+            try:
+                if not self._starting:
+                    self.catalogue.indexes.tend(self.catalogue.models.active().recogniser.signals)
+                self._load()
+            except (SamesongError, OSError) as error:
+                log.warning("the index could not be tended: %s", error)
+            except Exception:
+                log.exception("the index could not be tended")
+
+    def _load(self) -> None:
+        self.catalogue.indexes.load(self.catalogue.models.active().recogniser.signals, self._report)
+        self._starting = None
+
+    def _report(self, progress: Progress) -> None:
+        if self._starting:
+            self._starting = progress
