@@ -1,1 +1,1 @@
-"""Switch, retrain and calibrate the catalogue's models."""
+"""Switch and retrain models, and read the datasets that they are trained and judged on."""

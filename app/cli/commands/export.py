@@ -64,7 +64,7 @@ def mirex(
     """Write the distance matrix of the MIREX cover song identification task."""
     from app.cli.reading import read_collection
     from indexer.catalogue import open_model
-    from indexer.search import mirex as task
+    from indexer.models import mirex as task
     from indexer.storage.settings import read_settings
 
     settings = read_settings()
