@@ -4,10 +4,13 @@ import atexit
 import io
 import os
 import signal
+import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from importlib.machinery import ModuleSpec
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, BinaryIO, Concatenate, ParamSpec, TypeVar
@@ -20,6 +23,7 @@ from model.runtime.processes import ahead, core_count, follow_parent, spawning
 FILES_AHEAD_PER_DECODER = 2
 READ_BYTES = 1 << 20
 STALL_SECONDS = 60  # a decoder that takes this long over one read's worth has hung
+_STARTING = threading.Lock()
 
 Source = Path | BinaryIO
 P = ParamSpec("P")
@@ -112,7 +116,8 @@ class _Decoder:
     def __init__(self) -> None:
         self.connection, theirs = spawning().Pipe()
         self.process = spawning().Process(target=_serve, args=(theirs,), name="decoder")
-        self.process.start()
+        with _main_left_out():
+            self.process.start()
         theirs.close()
         self.busy = self.has_started = False
         atexit.register(self.stop)
@@ -139,6 +144,21 @@ class _Decoder:
         self.process.kill()
         self.process.join()
         self.connection.close()
+
+
+@contextmanager
+def _main_left_out() -> Iterator[None]:
+    """A spawned process runs its parent's main script again, unless that is named `__main__`.
+
+    A decoder needs nothing of it, and a script that imports samesong may not expect a second run.
+    """
+    main = sys.modules["__main__"]
+    with _STARTING:
+        own, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
+        try:
+            yield
+        finally:
+            main.__spec__ = own
 
 
 def _serve(connection: Connection) -> None:
