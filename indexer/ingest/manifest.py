@@ -1,22 +1,23 @@
-"""Read a CSV manifest: a `path` column, and any of the metadata fields."""
+"""Read a CSV manifest: a `path` column, any of the metadata fields, and free fields."""
 
 import csv
 import io
-import re
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
+from indexer.ingest.headings import Columns, bare
 from indexer.ingest.spelling import Speller
-from indexer.storage.metadata import Metadata
+from indexer.storage.metadata import FREE, Metadata, fold, joined, validated
+from indexer.storage.works import bare_iswc
 from model.errors import SamesongError
 from model.runtime.files import read_text
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 20
-COLUMNS = {name.replace("_", ""): name for name in ("path", *Metadata.model_fields)}
+
+Labels = dict[str, Any]
 
 
 class ManifestError(SamesongError):
@@ -26,33 +27,33 @@ class ManifestError(SamesongError):
 
 @dataclass(frozen=True)
 class Manifest:
-    labels: dict[Path, dict[str, Any]]  # empty cells are left out
-    ignored_columns: list[str]
+    labels: dict[Path, Labels]  # empty cells are left out
+    notes: list[str]
+    ignored_columns: list[str] = field(default_factory=list)
 
 
 def read_manifest(manifest: Path) -> Manifest:
     """Relative paths start from the manifest's folder. Any fault refuses the whole file."""
-    header_row, header, rows = _table(manifest)
-    names = [_column(cell) for cell in header]
-    if twice := {name for name in names if name and names.count(name) > 1}:
-        raise ManifestError(manifest, header_row, f"the column {min(twice)} stands twice")
-    labels: dict[Path, dict[str, Any]] = {}
-    speller = Speller(manifest.parent)
-    for number, row in enumerate(rows, header_row + 1):
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or [_column(cell) for cell in cells] == names:
-            continue
-        if any(cell for place, cell in enumerate(cells) if not "".join(header[place:]).strip()):
-            raise ManifestError(manifest, number, "more cells than columns; is a value unquoted?")
-        values = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
-        try:
-            path, given = _entry(speller, values)
-        except ValueError as error:
-            raise ManifestError(manifest, number, str(error)) from None
-        if labels.setdefault(path, given) != given:
-            raise ManifestError(manifest, number, f"{path.name} is listed above with other values")
-    ignored = [cell for cell, name in zip(header, names, strict=True) if cell.strip() and not name]
-    return Manifest(labels, ignored)
+    number, header, rows = _table(manifest)
+    labels: dict[Path, Labels] = {}
+    speller, works = Speller(manifest.parent), _Works()
+    try:
+        columns = Columns(header)
+        for row in rows:
+            number += 1
+            if values := columns.read(row):
+                if "path" not in values:
+                    raise SamesongError("the path is empty")
+                path = speller.find(values.pop("path"))
+                given = validated(Metadata, values).labels()
+                labels[path] = _with_row(path, labels[path], given) if path in labels else given
+                works.hear(given, number)
+    except (SamesongError, ValueError) as error:
+        raise ManifestError(manifest, number, str(error)) from None
+    notes = list(works.notes.values())
+    if free := ", ".join(map(repr, columns.free_names)):
+        notes.insert(0, f"kept as free fields of the tracks: the manifest's columns {free}")
+    return Manifest({path: works.completed(given) for path, given in labels.items()}, notes)
 
 
 def _table(manifest: Path) -> tuple[int, list[str], list[list[str]]]:
@@ -60,7 +61,7 @@ def _table(manifest: Path) -> tuple[int, list[str], list[list[str]]]:
     text = read_text(manifest)
     for number, line in enumerate(text.split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            if "path" in map(_column, line.split(delimiter)):
+            if "path" in map(bare, line.split(delimiter)):
                 body = io.StringIO(text.split("\n", number)[-1])
                 reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
                 try:
@@ -71,16 +72,43 @@ def _table(manifest: Path) -> tuple[int, list[str], list[list[str]]]:
     raise SamesongError(f"{manifest}: found no header row with a column named path")
 
 
-def _column(heading: str) -> str | None:
-    return COLUMNS.get(re.sub(r"""[\s_"'\ufeff-]""", "", heading).lower())
+def _with_row(path: Path, above: Labels, row: Labels) -> Labels:
+    """Lists of rights have a row for each writer or publisher of a track."""
+    both = above | row
+    for name in above.keys() & row.keys():
+        if above[name] != row[name]:
+            if name != "writers" and not name.startswith(FREE):
+                raise SamesongError(f"{path.name} is listed above with another {name}")
+            both[name] = joined([above[name], row[name]])
+    return both
 
 
-def _entry(speller: Speller, values: dict[str, str]) -> tuple[Path, dict[str, Any]]:
-    if "path" not in values:
-        raise ValueError("the path is empty")
-    path = speller.find(values.pop("path"))
-    try:
-        return path, Metadata.model_validate(values).labels()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise ValueError(f"{problem['loc'][0]} {problem['input']!r}: {problem['msg']}") from None
+class _Works:
+    """What all rows say of each work, so that their order in the catalogue does not matter."""
+
+    def __init__(self) -> None:
+        self.credits: dict[str, Labels] = defaultdict(dict)
+        self.notes: dict[str, str] = {}
+
+    def hear(self, row: Labels, number: int) -> None:
+        if not (work := _work(row)):
+            return
+        known = self.credits[work]
+        if "iswc" in row:
+            old, new = bare_iswc(known.get("iswc")), bare_iswc(row["iswc"])
+            if old and new and old != new:
+                raise SamesongError(f"the work {work!r} is listed above with another ISWC")
+            known["iswc"] = known["iswc"] if old else row["iswc"]
+        if "writers" in row:
+            known["writers"] = joined([known.get("writers", ""), row["writers"]])
+        title = row.get("work_title")
+        if title and fold(known.setdefault("work_title", title)) != fold(title):
+            note = f"row {number} gives the work {work!r} a second title; the first one is used"
+            self.notes.setdefault(work, note)
+
+    def completed(self, labels: Labels) -> Labels:
+        return labels | self.credits.get(_work(labels) or "", {})
+
+
+def _work(labels: Labels) -> str | None:
+    return labels.get("work_id") or bare_iswc(labels.get("iswc"))

@@ -2,12 +2,13 @@
 
 import json
 import re
+import reprlib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from model.errors import SamesongError
 
@@ -26,6 +27,8 @@ APOSTROPHES = "'`\u00b4\u02b9\u02bb\u02bc\u02be\u02bf\u2018\u2019\u201b\u2032\uf
 PLAIN_MARKS = str.maketrans(
     "\u201c\u201d\u201e\u2010\u2011\u2012\u2013\u2014\u2212", '"""------', APOSTROPHES
 )
+
+Values = TypeVar("Values", bound=BaseModel)
 
 
 def clean_text(value: Any) -> Any:
@@ -93,6 +96,28 @@ class Metadata(BaseModel):
         if given.get("fields") is not None:
             given |= {FREE + name: text for name, text in given.pop("fields").items()}
         return {name: value for name, value in given.items() if clearing or value is not None}
+
+
+class WorkMetadata(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    title: Text = optional("work_title")
+    iswc: Text = optional("iswc")
+    writers: LongText = optional("writers")
+    fields: FreeFields = optional("fields")
+
+    def changes(self) -> dict[str, Any]:
+        return self.model_dump(include=set(WorkMetadata.model_fields), exclude_unset=True)
+
+
+def validated(kind: type[Values], values: Mapping[str, object]) -> Values:
+    """Its error is one line, which names the field and the start of its value."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name, value = " ".join(map(str, problem["loc"][:2])), reprlib.repr(problem["input"])
+        raise SamesongError(f"{name[:80]} {value}: {problem['msg']}") from None
 
 
 def from_tags(tags: dict[str, str], filename: str) -> dict[str, Any]:

@@ -40,6 +40,8 @@ def test_a_manifest_as_people_save_it(tmp_path, text):
         (b"path,title\na.mp3,Hello, Goodbye\n", "row 2: more cells than columns"),
         (b'path,title\na.mp3,"Hello\nb.mp3,x\n', "quotation mark"),
         (b"path,title\na.mp3,x\na.mp3,y\n", "row 3: a.mp3 is listed above"),
+        (b"path,work_id,iswc\na,W,T0000000010\nb,W,T0000000021\n", "row 3: .* another ISWC"),
+        (b"path,notes\na.mp3," + b"x" * 20_001, "row 2: fields notes 'xxx"),
         (b"path,title,Title\n", "row 1: the column title stands twice"),
         ("path,title\na.mp3,Été\n".encode("cp1252"), "save it as UTF-8"),
     ],
@@ -50,9 +52,47 @@ def test_a_fault_is_named(tmp_path, content, message):
         read_manifest(tmp_path / "m.csv")
 
 
-def test_unknown_columns_are_reported(tmp_path):
-    (tmp_path / "m.csv").write_text("path,titel\na.mp3,x\n")
-    assert read_manifest(tmp_path / "m.csv").ignored_columns == ["titel"]
+def read(tmp_path, text):
+    (tmp_path / "m.csv").write_text(text)
+    manifest = read_manifest(tmp_path / "m.csv")
+    return list(manifest.labels.values()), manifest.notes
+
+
+def test_other_columns_are_kept_and_reported(tmp_path):
+    labels, (note,) = read(
+        tmp_path, "path,titel,Cat. No,,Label,Label,fields\na.mp3,x,007,y,A,B,z\n"
+    )
+    names = ["titel", "Cat. No", "column 4", "Label", "fields"]
+    values = ["x", "007", "y", "A; B", "z"]
+    assert labels == [{f"fields.{name}": text for name, text in zip(names, values, strict=True)}]
+    assert "'titel', 'Cat. No', 'Label'" in note
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,work_title,iswc,writers\na.mp3,Song,T0000000010,Ann; Bo",
+        'Path;Work Title;ISWC Code;Writer(s)\na.mp3;Song;T0000000010;"Ann; Bo"',
+        "path,Composition,Work ISWC,Songwriter 1,Songwriter 2\na.mp3,Song,T0000000010,Ann,Bo",
+        "path,work,ISWC,Writer\na.mp3,Song,T0000000010,Ann\na.mp3,Song,T0000000010,Bo",
+    ],
+)
+def test_a_works_columns_have_their_usual_names(tmp_path, text):
+    expected = {"work_title": "Song", "iswc": "T0000000010", "writers": "Ann; Bo"}
+    assert read(tmp_path, text) == ([expected], [])
+
+
+def test_roles_are_writers_and_are_kept(tmp_path):
+    (labels,), _ = read(tmp_path, "path,Composer,Lyricist\na.mp3,Ann,Bo\n")
+    assert labels == {"writers": "Ann; Bo", "fields.Composer": "Ann", "fields.Lyricist": "Bo"}
+
+
+def test_the_rows_of_a_work_complete_each_other(tmp_path):
+    text = "path,work_id,work_title,iswc,writers\na,W,Song,,Ann\nb,W,Lied,T0000000010,Bo\n"
+    (first, second), (note,) = read(tmp_path, text)
+    assert list(first.values()) == ["W", "Song", "Ann; Bo", "T0000000010"]
+    assert first == second
+    assert "row 3 gives the work 'W' a second title" in note
 
 
 @pytest.mark.parametrize(
