@@ -2,18 +2,33 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from app.schemas.scans import Timeline
 from app.schemas.search import Alignment, Candidate
-from app.schemas.tracks import Track
 from indexer.storage.metadata import clean_text
-from indexer.works.groups import Member
 
-TRACK_COLUMNS = ["track_id", *list(Track.model_fields)[1:]]
+TRACK_COLUMNS = [
+    "external_id",
+    "title",
+    "artist",
+    "album",
+    "year",
+    "isrc",
+    "work_id",
+    "filename",
+    "duration_seconds",
+]
+WORK_COLUMNS = ["work_title", "iswc", "writers"]
 VERDICT_COLUMNS = ["is_match", "relation", "confidence", "score"]
 ALIGNMENT_COLUMNS = [name for name in Alignment.model_fields if name != "path"]
-CANDIDATE_COLUMNS = [*VERDICT_COLUMNS, *TRACK_COLUMNS, *ALIGNMENT_COLUMNS]
+CANDIDATE_COLUMNS = [
+    *VERDICT_COLUMNS,
+    "track_id",
+    *TRACK_COLUMNS,
+    *ALIGNMENT_COLUMNS,
+    *WORK_COLUMNS,
+]
 FORMULA_STARTS = tuple("=+-@\t\r")
 CUE_FRAMES_PER_SECOND = 75
 
@@ -32,8 +47,9 @@ def candidate_cells(candidate: Candidate) -> list[object]:
     values = [getattr(candidate, name) for name in VERDICT_COLUMNS]
     return [
         *(round(value, 4) if isinstance(value, float) else value for value in values),
-        *candidate.track.model_dump().values(),
+        *(getattr(candidate.track, name) for name in ["id", *TRACK_COLUMNS]),
         *(getattr(candidate.alignment, name, None) for name in ALIGNMENT_COLUMNS),
+        *(getattr(candidate.track, name) for name in WORK_COLUMNS),
     ]
 
 
@@ -41,13 +57,6 @@ def timeline_csv(timeline: Timeline) -> str:
     return csv_line(CANDIDATE_COLUMNS) + "".join(
         map(csv_line, map(candidate_cells, timeline.matches))
     )
-
-
-def groups_csv(members: Iterable[Member]) -> Iterator[str]:
-    yield csv_line([TRACK_COLUMNS[0], "group", "duplicate_of", "confidence", *TRACK_COLUMNS[1:]])
-    for track, group, original, confidence in members:
-        track_id, *rest = Track.model_validate(track).model_dump().values()
-        yield csv_line([track_id, group, original, confidence and round(confidence, 4), *rest])
 
 
 def cue_sheet(timeline: Timeline, filename: str) -> str:

@@ -10,6 +10,7 @@ from app.cli.commands import (
     search,
     serve,
     train,
+    works,
 )
 from indexer.command import index
 from indexer.terminal import make_cli, run
@@ -21,6 +22,7 @@ for command in (
     search.identify,
     search.compare,
     search.scan,
+    works.tracks,
     catalogue.groups,
     serve.serve,
     serve.worker,
@@ -32,6 +34,7 @@ for command in (
     export.mirex,
 ):
     cli.command()(command)
+cli.add_typer(works.cli, name="works")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(train.cli, name="train")
 

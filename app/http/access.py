@@ -35,8 +35,11 @@ class Access:
             reading_is_open=key is None and is_loopback(host),
         )
 
+    def is_admin(self, headers: Headers) -> bool:
+        return _holds(headers, self.admin_token)
+
     def check_admin(self, headers: Headers) -> None:
-        if not _holds(headers, self.admin_token):
+        if not self.is_admin(headers):
             raise _unauthorised("the admin token")
 
     def check_reader(self, path: str, headers: Headers) -> None:

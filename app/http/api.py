@@ -17,7 +17,18 @@ from app.http.gate import Gate
 from app.http.metrics import Metrics
 from app.http.parameters import refuse_unused
 from app.http.refusals import refusal
-from app.http.routes import admin, groups, health, labels, page, playback, scans, search, tracks
+from app.http.routes import (
+    admin,
+    groups,
+    health,
+    labels,
+    page,
+    playback,
+    scans,
+    search,
+    tracks,
+    works,
+)
 from app.http.upkeep import Upkeep
 from app.schemas.base import Error
 from indexer.catalogue import Catalogue
@@ -60,7 +71,7 @@ def create_api(
     state.access = Access.configure(settings, host)
     state.capacity = Capacity(core_count(), settings.max_waiting_requests, catalogue.stopwatch)
     state.metrics = Metrics(catalogue, state.capacity)
-    for routes in (search, scans, tracks, playback, labels, groups, admin, health, page):
+    for routes in (search, scans, tracks, works, playback, labels, groups, admin, health, page):
         api.include_router(routes.router)
     for kind in (HTTPException, RequestValidationError):  # `Gate` meets all others
         api.exception_handler(kind)(_refuse)

@@ -75,17 +75,23 @@ class Recording(Body):
 Query = Annotated[Recording, Field(description="What was asked about.")]
 
 
+class Asked(Recording):
+    track_id: int | None = told("The track that has this very audio, if there is one.", 17)
+
+
 class Identification(Body):
     model: ModelName
-    query: Query
+    query: Asked = Field(description="What was asked about.")
     matched: bool = told("Whether any candidate is a match.", True)
+    match_count: int = told("How many tracks match, also beyond `limit`.", 1)
     candidates: list[Candidate] = Field(description="The best first.")
 
     @classmethod
     def of(cls, answer: queries.Answer, with_path: bool = False) -> Self:
         return cls(
             model=answer.model,
-            query=Recording.model_validate(answer),
+            query=Asked.model_validate(answer),
+            match_count=answer.match_count,
             matched=any(candidate.verdict.is_match for candidate in answer.candidates),
             candidates=Candidate.all_of(answer.candidates, with_path),
         )

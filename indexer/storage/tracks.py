@@ -1,8 +1,8 @@
 """Look up, edit and delete tracks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, or_, select
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
@@ -12,6 +12,7 @@ from indexer.storage.metadata import Metadata, search_words
 from indexer.storage.tables.tracks import Track, Work
 
 LARGEST_ID = 2**31 - 1
+TRACKS_PER_READ = 1000
 
 
 def get_track(session: Session, track_id: int) -> Track:
@@ -20,25 +21,35 @@ def get_track(session: Session, track_id: int) -> Track:
     return track
 
 
-def find_tracks(text: str) -> Select[tuple[Track]]:
-    """The tracks that hold every word of `text`, in their own fields or in their work's."""
-    if not (words := search_words(text)):
-        return select(Track)
-    both = Track.search_text + " " + func.coalesce(Work.search_text, "")
-    conditions = [both.contains(word, autoescape=True) for word in words]
-    return select(Track).outerjoin(Work).where(*conditions)
+def holding(words: Sequence[str]) -> list[ColumnElement[bool]]:
+    """For tracks that are joined to their works: each word is in one of the two."""
+    texts = (Track.search_text, Work.search_text)
+    return [or_(*(text.contains(word, autoescape=True) for text in texts)) for word in words]
+
+
+def find_tracks(text: str) -> Select[tuple[int]]:
+    """The ids of the tracks that hold every word of `text`, themselves or in their work."""
+    ids = select(Track.id).order_by(Track.id)
+    if words := search_words(text):
+        return ids.outerjoin(Work).where(*holding(words))
+    return ids
 
 
 def list_tracks(
     session: Session, text: str, limit: int, offset: int
 ) -> tuple[Sequence[Track], int]:
     """A page of what `find_tracks` finds, and how many there are in all."""
-    found = find_tracks(text).with_only_columns(Track.id)
-    ids = session.scalars(found.order_by(Track.id).limit(limit).offset(offset)).all()
-    page = session.scalars(select(Track).where(Track.id.in_(ids)).order_by(Track.id)).all()
-    if not search_words(text):
-        return page, read_state(session).track_count
-    return page, session.execute(select(func.count()).select_from(found.subquery())).scalar_one()
+    if search_words(text):
+        ids = session.scalars(find_tracks(text)).all()
+        return _read(session, ids[offset : offset + limit]), len(ids)
+    ids = session.scalars(find_tracks(text).limit(limit).offset(offset)).all()
+    return _read(session, ids), read_state(session).track_count
+
+
+def all_tracks(session: Session, text: str) -> Iterator[Track]:
+    ids = session.scalars(find_tracks(text)).all()
+    for first in range(0, len(ids), TRACKS_PER_READ):
+        yield from _read(session, ids[first : first + TRACKS_PER_READ])
 
 
 def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:
@@ -50,3 +61,7 @@ def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:
 def delete_track(session: Session, track_id: int) -> None:
     session.delete(get_track(session, track_id))
     read_state(session).track_count -= 1
+
+
+def _read(session: Session, ids: Sequence[int]) -> Sequence[Track]:
+    return session.scalars(select(Track).where(Track.id.in_(ids)).order_by(Track.id)).all()

@@ -1,6 +1,7 @@
 """Look up, make and describe works."""
 
 import re
+import secrets
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,13 @@ def work_named(session: Session, work_id: str) -> Work:
     if not (work := session.get(Work, work_id)):
         session.add(work := Work(id=work_id, fields={}, search_text=search_text(work_id)))
     return work
+
+
+def new_work_id(session: Session) -> str:
+    """Not counted up, so that it meets neither a user's ids nor that of a deleted work."""
+    while session.get(Work, work_id := f"W-{secrets.token_hex(4).upper()}"):
+        pass
+    return work_id
 
 
 def work_with_iswc(session: Session, code: str) -> Work | None:

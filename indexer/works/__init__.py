@@ -1,1 +1,1 @@
-"""Which tracks are one work: labels and groups."""
+"""Which tracks are one work: works, labels and suggested groups."""

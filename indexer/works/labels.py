@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
 from indexer.storage.tables.tracks import Track
-from indexer.storage.tables.works import Label
+from indexer.storage.tables.works import Grouping, Label
 from indexer.storage.tracks import get_track
 from indexer.works.clusters import Clusters
 from model.errors import SamesongError
@@ -15,10 +15,13 @@ from model.errors import SamesongError
 
 def set_label(session: Session, track_id: int, other_id: int, same_work: bool) -> None:
     session.merge(Label(**_pair(session, track_id, other_id), same_work=same_work))
+    session.execute(update(Grouping).values(basis=None))
 
 
 def remove_label(session: Session, track_id: int, other_id: int) -> None:
-    session.execute(delete(Label).filter_by(**_pair(session, track_id, other_id)))
+    if label := session.get(Label, _pair(session, track_id, other_id)):
+        session.delete(label)
+        session.execute(update(Grouping).values(basis=None))
 
 
 def labels_of(session: Session, track_id: int) -> list[tuple[Track, bool]]:
@@ -38,7 +41,10 @@ def labelled_clusters(session: Session) -> Clusters:
     for label in session.scalars(
         select(Label).order_by(Label.same_work, Label.first_id, Label.second_id)
     ):
-        (clusters.join if label.same_work else clusters.keep_apart)(label.first_id, label.second_id)
+        if label.same_work:
+            clusters.join(label.first_id, label.second_id)
+        else:
+            clusters.keep_apart({label.first_id: {0}, label.second_id: {1}})
     return clusters
 
 

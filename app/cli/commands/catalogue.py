@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.output import writing_csv
 from indexer.terminal import showing_progress
 
 OUTCOMES = {True: "repaired", False: "not repaired", None: "note"}
@@ -16,21 +17,20 @@ def groups(
     ],
 ) -> None:
     """Sort the catalogue into works and duplicates."""
-    from app.exports import groups_csv
+    from app.catalogue_exports import groups_csv
     from indexer.catalogue import Catalogue
     from indexer.storage.settings import read_settings
-    from indexer.works.groups import find_groups, members
+    from indexer.works.groups import find_groups
     from model.runtime.device import use_threads
-    from model.runtime.files import replacing
 
     use_threads(1)  # tracks are searched side by side, a core each
     catalogue = Catalogue(read_settings())
     # Opened first, so that a place that cannot be written is known before hours of work.
-    with replacing(out) as path, path.open("w", encoding="utf-8", newline="") as file:
+    with writing_csv(out) as file:
         with showing_progress() as report:
             counts = find_groups(catalogue, report)
         with catalogue.database.reading() as session:
-            file.writelines(groups_csv(members(session)))
+            file.writelines(groups_csv(session, catalogue.settings, with_paths=True))
     print(
         "{tracks} tracks: {groups} groups of two or more, {duplicates} duplicates".format(**counts)
     )

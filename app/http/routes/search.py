@@ -21,6 +21,10 @@ router = APIRouter(tags=["search"], dependencies=[READER, HEAVY], route_class=Gu
 
 Limit = Annotated[int, Query(ge=1, le=MOST_CANDIDATES, description="Candidates to return.")]
 Rerank = Annotated[int | None, Query(ge=0, le=MOST_CANDIDATES, description=RERANK_HELP)]
+MatchesOnly = Annotated[bool, Query(description="Leave out the candidates that are no match.")]
+MinConfidence = Annotated[
+    float | None, Query(ge=0, le=1, description="Leave out the candidates below this confidence.")
+]
 
 
 @router.post("/identify")
@@ -29,11 +33,14 @@ def identify(
     file: Media,
     limit: Limit = DEFAULT_LIMIT,
     rerank: Rerank = None,
+    matches_only: MatchesOnly = False,
+    min_confidence: MinConfidence = None,
     with_path: WithPath = False,
 ) -> Identification:
     """Find the versions of the song in an audio or video file."""
     audio = decode_upload(catalogue, file)
-    return Identification.of(queries.identify(catalogue, audio, limit, rerank), with_path)
+    answer = queries.identify(catalogue, audio, limit, rerank, matches_only, min_confidence)
+    return Identification.of(answer, with_path)
 
 
 @router.get("/tracks/{track_id}/versions")
@@ -42,10 +49,13 @@ def versions(
     track_id: int,
     limit: Limit = DEFAULT_LIMIT,
     rerank: Rerank = None,
+    matches_only: MatchesOnly = False,
+    min_confidence: MinConfidence = None,
     with_path: WithPath = False,
 ) -> Identification:
     """Find the other versions of a track in the catalogue."""
-    return Identification.of(queries.versions(catalogue, track_id, limit, rerank), with_path)
+    answer = queries.versions(catalogue, track_id, limit, rerank, matches_only, min_confidence)
+    return Identification.of(answer, with_path)
 
 
 @router.post("/compare")

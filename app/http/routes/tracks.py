@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
+from app.catalogue_exports import tracks_csv
 from app.http.dependencies import (
     ADMIN,
     HEAVY,
@@ -14,12 +15,16 @@ from app.http.dependencies import (
     OpenCatalogue,
     decode_upload,
 )
+from app.http.downloads import Csv
 from app.schemas.tracks import AddedTrack, Track, TrackPage
 from indexer.ingest.uploads import add_upload, remove_track
 from indexer.storage import tracks
 from indexer.storage.metadata import MAX_TEXT, Metadata
 
 router = APIRouter(prefix="/tracks", tags=["tracks"], route_class=GuardedRoute)
+
+Words = Annotated[str, Query(max_length=MAX_TEXT, description="Words that must all occur.")]
+TrackLimit = Annotated[int, Query(ge=1, le=1000, description="Tracks to return.")]
 
 
 class Upload(Metadata):
@@ -31,14 +36,21 @@ class Upload(Metadata):
 @router.get("", dependencies=[READER])
 def list_tracks(
     catalogue: OpenCatalogue,
-    q: Annotated[str, Query(max_length=MAX_TEXT, description="Words that must all occur.")] = "",
-    limit: Annotated[int, Query(ge=1, le=1000, description="Tracks to return.")] = 100,
+    q: Words = "",
+    limit: TrackLimit = 100,
     offset: Offset = 0,
 ) -> TrackPage:
     """Page through the catalogue, or search its metadata. Case and accents are ignored."""
     with catalogue.database.reading() as session:
         items, total = tracks.list_tracks(session, q, limit, offset)
     return TrackPage.model_validate({"items": items, "total": total})
+
+
+@router.get(".csv", response_class=Csv, dependencies=[READER, HEAVY])
+def export_tracks(catalogue: OpenCatalogue, q: Words = "") -> Csv:
+    """A row for every track that is found, with its work and its free fields."""
+    with catalogue.database.reading() as session:
+        return Csv("".join(tracks_csv(session, q)))
 
 
 @router.get("/{track_id}", dependencies=[READER])
@@ -65,7 +77,7 @@ def add_track(
 
 @router.patch("/{track_id}", dependencies=[ADMIN])
 def edit_track(catalogue: OpenCatalogue, track_id: int, changes: Metadata) -> Track:
-    """Set the fields that are given. Null clears one."""
+    """Set the fields that are given. Null clears one. Free fields that are not named stay."""
     with catalogue.database.writing() as session:
         return Track.model_validate(tracks.edit_track(session, track_id, changes))
 

@@ -133,3 +133,17 @@ def test_metrics_count_stages_and_tracks(client, cover):
         "samesong_requests_waiting 0.0",
         "samesong_jobs_waiting 0.0",
     } < set(lines)
+
+
+def test_searches_filter_their_candidates_and_count_all_matches(client, cover):
+    def ids(answer):
+        return {candidate["track"]["id"] for candidate in answer.json()["candidates"]}
+
+    post_file(client, "/tracks", cover, headers=ADMIN)
+    one = post_file(client, "/identify?limit=1", cover).json()
+    assert (len(one["candidates"]), one["match_count"], one["query"]["track_id"]) == (1, 2, 7)
+    for choice in ("matches_only=true", "min_confidence=0.8"):
+        assert ids(post_file(client, f"/identify?{choice}", cover)) == {COVERED, 7}
+        assert ids(client.get(f"/tracks/7/versions?{choice}")) == {COVERED}
+    for wrong in ("80", "nan", "-1"):
+        assert client.get(f"/tracks/7/versions?min_confidence={wrong}").status_code == 422

@@ -1,48 +1,52 @@
 import csv
-from itertools import combinations
 
+import numpy as np
 import pytest
+import soxr
 
-from indexer.storage.metadata import Metadata
-from indexer.storage.tracks import edit_track
-from indexer.works.clusters import Clusters, Link, join_works
-from indexer.works.groups import find_groups, list_groups
-from indexer.works.labels import remove_label, set_label, works_of_tracks
+from indexer.ingest.uploads import remove_track
+from indexer.storage.tables.tracks import Track
+from indexer.works.groups import find_groups
+from indexer.works.labels import set_label
+from indexer.works.suggestions import all_groups, last_grouping
 from model.synthetic.tunes import write_wav
-from tests.support.music import COVERED, index_folder, seconds, tune
+from model.units import SAMPLE_RATE
+from tests.support.music import COVERED, encode, index_folder, seconds, tune
 from tests.support.service import samesong
 
 
-def within(*tracks, **options):
-    return [Link(a, b, 0.5, 0.9, **options) for a, b in combinations(tracks, 2)]
+def add(catalogue, path, *pieces):
+    index_folder(catalogue, write_wav(path, np.concatenate(pieces)))
 
 
-def works_from(links):
-    works = Clusters()
-    join_works(links, works)
-    return works.all()
+def silence(length):
+    return np.zeros(length * SAMPLE_RATE, np.float32)
 
 
-@pytest.mark.parametrize("size", [2, 3, 6])
-def test_one_wrong_link_merges_no_works_even_if_it_is_the_strongest(size):
-    first, second = list(range(size)), list(range(10, 10 + size))
-    assert works_from([Link(0, 10, 1, 1), *within(*first), *within(*second)]) == [first, second]
+def suggested(catalogue):
+    """Each track's group and original."""
+    with catalogue.database.reading() as session:
+        return {
+            member.track.id: (group.group, member.duplicate_of)
+            for group in all_groups(session, catalogue.settings)
+            for member in group.members
+        }
 
 
-def test_copies_of_a_wrong_link_count_once():
-    copies = within(0, 5, is_duplicate=True) + within(10, 15, is_duplicate=True)
-    links = copies + within(0, 5, 1) + within(10, 15, 11) + within(0, 5, 10, 15)
-    assert works_from(links) == [[0, 1, 5], [10, 11, 15]]
+def is_stale(catalogue):
+    with catalogue.database.reading() as session:
+        return last_grouping(session)[1]
 
 
-def test_a_medley_joins_one_of_its_works():
-    assert works_from(within(1, 2, 3, 99) + within(4, 5, 99)) == [[1, 2, 3, 99], [4, 5]]
-
-
-def test_halves_of_a_work_merge_by_two_links():
-    assert works_from(within(1, 2, 3) + within(4, 5, 6) + within(1, 4) + within(2, 5)) == [
-        [1, 2, 3, 4, 5, 6]
-    ]
+@pytest.fixture
+def copies(empty, tmp_path):
+    """Three encodings of a tune, grouped."""
+    add(empty, tmp_path / "1.wav", tune(1).samples)
+    index_folder(empty, encode(tmp_path / "2.ogg", tune(1).samples, "libopus", 48000))
+    add(empty, tmp_path / "3.wav", tune(1).samples / 2)
+    find_groups(empty)
+    assert suggested(empty) == {1: (1, None), 2: (1, 1), 3: (1, 1)}
+    return empty
 
 
 def test_works_and_duplicates_as_csv(catalogue, cover, tmp_path):
@@ -52,7 +56,7 @@ def test_works_and_duplicates_as_csv(catalogue, cover, tmp_path):
 
     output = samesong("groups", "--out", tmp_path / "groups.csv").stdout
 
-    rows = csv.DictReader((tmp_path / "groups.csv").read_text().splitlines())
+    rows = list(csv.DictReader((tmp_path / "groups.csv").read_text().splitlines()))
     found = {row["filename"]: (int(row["group"]), row["duplicate_of"]) for row in rows}
     assert output == "9 tracks: 3 groups of two or more, 1 duplicates\n"
     assert found == {f"tune {n}.wav": (n, "") for n in range(1, 7)} | {
@@ -60,6 +64,11 @@ def test_works_and_duplicates_as_csv(catalogue, cover, tmp_path):
         "'=quieter.wav": (5, "5"),
         "clip.wav": (1, ""),
     }
+    assert ",".join(rows[0]).startswith(
+        "track_id,group,duplicate_of,confidence,external_id,title,artist,album,year,isrc,work_id,"
+        "filename,duration_seconds,"
+    )
+    assert str(cover) in [row["path"] for row in rows]
 
 
 def test_labels_overrule_the_sound(catalogue, cover):
@@ -68,23 +77,72 @@ def test_labels_overrule_the_sound(catalogue, cover):
         set_label(session, 7, COVERED, same_work=False)
         set_label(session, 1, 2, same_work=True)
     find_groups(catalogue)
-    with catalogue.database.reading() as session:
-        page, total = list_groups(session, 10, 0)
-    assert ([[member.track.id for member in group] for group in page], total) == ([[1, 2]], 1)
+    assert [group for group, _ in suggested(catalogue).values()] == [1, 1, 3, 4, 5, 6, 7]
 
 
-def test_labels_and_work_ids_make_the_works_for_training(catalogue):
-    with catalogue.database.writing() as session:
-        for track_id, work in {1: "a", 2: "a", 3: "a", 4: "b"}.items():
-            edit_track(session, track_id, Metadata(work_id=work))
-        set_label(session, 3, 1, same_work=False)
-        set_label(session, 2, 4, same_work=True)
-        set_label(session, 5, 6, same_work=True)
-        works = works_of_tracks(session, seen={"b"})
-        assert works[1] == works[2] == works[4] == "b"
-        assert len({works[1], works[3], works[5]}) == 3
-        assert works[5] == works[6]
+def test_groups_and_originals_name_tracks_that_exist(copies):
+    remove_track(copies, 1)
+    assert suggested(copies) == {2: (2, None), 3: (2, 2)}
+    remove_track(copies, 2)
+    assert suggested(copies) == {3: (3, None)}
 
-        for pair in ((1, 3), (4, 2), (6, 5)):
-            remove_label(session, *pair)
-        assert works_of_tracks(session) == {1: "a", 2: "a", 3: "a", 4: "b"}
+
+def test_the_last_copy_on_disk_is_no_duplicate(copies, tmp_path):
+    (tmp_path / "1.wav").unlink()
+    (tmp_path / "2.ogg").unlink()
+    assert suggested(copies) == {1: (1, 3), 2: (1, 3), 3: (1, None)}
+
+
+def test_a_track_with_other_audio_is_no_longer_an_original(copies):
+    with copies.database.writing() as session:
+        session.get(Track, 1).audio_digest = "other"
+    assert suggested(copies) == {2: (2, None), 3: (2, 2)}
+
+
+def test_a_grouping_knows_that_the_catalogue_has_changed(copies, tmp_path):
+    def label():
+        with copies.database.writing() as session:
+            set_label(session, 1, 2, same_work=False)
+
+    def swap():
+        remove_track(copies, 3)
+        add(copies, tmp_path / "4.wav", tune(2).samples)
+
+    index_folder(copies, tmp_path / "1.wav")
+    for change in (label, swap, lambda: remove_track(copies, 2)):
+        assert not is_stale(copies)
+        change()
+        assert is_stale(copies)
+        find_groups(copies)
+
+
+@pytest.mark.parametrize("take", [0, 1], ids=["recordings", "versions"])
+def test_a_medley_does_not_join_its_songs(empty, tmp_path, take):
+    for number in (1, 2, 4):
+        add(empty, tmp_path / f"{number}.wav", tune(number).samples)
+    add(empty, tmp_path / "medley.wav", *(tune(n, take=take).samples for n in (1, 2, 4)))
+    add(empty, tmp_path / "another.wav", *(tune(n, take=2 * take).samples for n in (2, 1)))
+    find_groups(empty)
+    found = suggested(empty)
+    assert [found[track] for track in (1, 2, 3)] == [(1, None), (2, None), (3, None)]
+    assert {found[4], found[5]} <= {(1, None), (2, None), (3, None)}
+
+
+def test_silence_at_either_end_does_not_count(empty, tmp_path):
+    song = seconds(tune(1).samples, 0, 30)
+    hiss = np.random.default_rng(0).normal(0, 1e-4, 20 * SAMPLE_RATE).astype(np.float32)
+    shapes = [[song], [song, silence(15)], [hiss, song], [silence(40), song / 4, silence(90)]]
+    for number, pieces in enumerate(shapes):
+        add(empty, tmp_path / f"{number}.wav", *pieces)
+    add(empty, tmp_path / "clip.wav", seconds(song, 0, 15), silence(30))
+    find_groups(empty)
+    assert suggested(empty) == {1: (1, None), 2: (1, 1), 3: (1, 1), 4: (1, 1), 5: (1, None)}
+
+
+def test_an_edit_or_another_speed_is_no_duplicate(empty, tmp_path):
+    song = np.concatenate([tune(1).samples, tune(2).samples])
+    add(empty, tmp_path / "song.wav", song)
+    add(empty, tmp_path / "faster.wav", soxr.resample(song, 1.02 * SAMPLE_RATE, SAMPLE_RATE))
+    add(empty, tmp_path / "edit.wav", song[: -14 * SAMPLE_RATE], song[-9 * SAMPLE_RATE :])
+    find_groups(empty)
+    assert suggested(empty) == {1: (1, None), 2: (1, None), 3: (1, None)}
