@@ -1,6 +1,8 @@
 """Find the passage that two recordings share, in any key and at any tempo."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +14,11 @@ from model.signals.music.settings import AlignmentSettings, FrameSettings
 # Gains are whole twentieths. In 16 bits they add up five times as fast as floats, and a total
 # stops at a level that only a copy of the recording reaches.
 LEVELS, MOST_GAIN = 20, 1000
+# Longer pairs are aligned in stripes of so many cells. Two recordings of eleven minutes fill one.
+STRIPE_CELLS = 1 << 21
+
+# What is added to the similarities of some query frames: (those frames, track frames).
+Hints = Callable[[slice], Floats]
 
 
 @dataclass(frozen=True)
@@ -60,51 +67,91 @@ class Aligner:
         }
 
     def best(self, track: Floats) -> Hypothesis:
-        key = self._key(track)
-        gains = _gains(*self.similarity(key, track), self.settings.scoring_threshold)
-        ring = np.zeros((3, len(track) + 2), np.int16)
-        hypotheses = (
-            Hypothesis(
-                _accumulate(gains, rows, self.settings.scoring_skip, ring) * pace**0.5, key, pace
-            )
-            for pace, rows in self._rows.items()
-        )
-        return max(hypotheses, key=lambda hypothesis: hypothesis.total)
+        key, settings = self._key(track), self.settings
+        rings = np.zeros((len(self._rows), 3, len(track) + 2), np.int16)
+        totals, height = dict.fromkeys(self._rows, 0.0), _stripe_height(track)
+        for first in range(0, self._keys.shape[1], height):
+            stripe = self.similarity(key, track, slice(first, first + height))
+            gains = _gains(*stripe, settings.scoring_threshold)
+            for (pace, rows), ring in zip(self._rows.items(), rings, strict=True):
+                total = _accumulate(gains, first, rows, settings.scoring_skip, ring) * pace**0.5
+                totals[pace] = max(totals[pace], total)
+        pace = max(totals, key=totals.__getitem__)
+        return Hypothesis(totals[pace], key, pace)
 
-    def trace(self, track: Floats, hypothesis: Hypothesis, hints: Floats | None = None) -> Path:
+    def trace(self, track: Floats, hypothesis: Hypothesis, hints: Hints | None = None) -> Path:
         """The shared passage, found anew at the key and pace of the hypothesis.
 
-        `hints` (query frames, track frames) is added to the similarities.
+        Of each stripe, only the two rows before it are kept. It is filled again on the way back.
         """
-        similarity, scale = self.similarity(hypothesis.key, track)
-        if hints is not None:
-            similarity *= scale
-            similarity += hints
-            scale = np.float32(1)
-        rows = self._rows[hypothesis.pace]
-        table = np.zeros((len(rows) + 2, len(track) + 2), np.int32)
-        _accumulate(
-            _gains(similarity, scale, self.settings.tracing_threshold),
-            rows,
-            self.settings.tracing_skip,
-            table,
-        )
-        end = divmod(int(table.argmax()), table.shape[1])
-        steps, track_frames = _path_to(table, *end, self.settings.tracing_skip).T
-        along, sizes = similarity[rows[steps], track_frames] * scale, (len(similarity), len(track))
-        return Path(rows[steps], track_frames, hypothesis.key, sizes, along)
+        rows, height = self._rows[hypothesis.pace], _stripe_height(track)
+        fill = partial(self._filled, track, hypothesis, hints)
+        margins, highest = [np.zeros((2, len(track) + 2), np.int32)], -1
+        for number, first in enumerate(range(0, len(rows), height)):
+            stripe = fill(first, margins[number])
+            margins.append(stripe.table[-2:].copy())
+            if stripe.table.flat[place := int(stripe.table.argmax())] > highest:
+                highest, end = stripe.table.flat[place], divmod(place, len(track) + 2)
+                step, frame = first + max(end[0] - 2, 0), max(end[1] - 2, 0)
+        pieces = []
+        while True:
+            if (first := step - step % height) != stripe.first_step:
+                stripe = fill(first, margins[first // height])
+            cells = _path_to(stripe.table, step - first + 2, frame + 2, self.settings.tracing_skip)
+            steps, frames = cells[cells[:, 0] >= 0].T
+            along = stripe.similarity[stripe.rows[steps], frames] * stripe.scale
+            pieces.append((rows[first + steps], frames, along))
+            if cells[0, 0] >= 0:
+                break
+            step, frame = first + cells[0, 0], cells[0, 1]
+        ours, theirs, along = map(np.concatenate, zip(*reversed(pieces), strict=True))
+        return Path(ours, theirs, hypothesis.key, (self._keys.shape[1], len(track)), along)
 
-    def similarity(self, key: int, track: Floats) -> tuple[Floats, np.float32]:
-        """The products of all frames, and the scale that gives them a spread of 1."""
-        similarity = self._keys[key] @ track.reshape(len(track), -1).T
-        sample = similarity[:: 1 + len(similarity) // 64].ravel()
+    def similarity(self, key: int, track: Floats, frames: slice) -> tuple[Floats, np.float32]:
+        """The products of these query frames with the track's, and the scale that gives the
+        products of all frames a spread of 1."""
+        query, flat = self._keys[key], track.reshape(len(track), -1).T
+        similarity, every = query[frames] @ flat, 1 + len(query) // 64
+        is_whole = len(similarity) == len(query)
+        sample = (similarity[::every] if is_whole else query[::every] @ flat).ravel()
         spread = max(np.sqrt(sample @ sample / len(sample)), self.settings.least_spread)
         return similarity, np.float32(1 / spread)
+
+    def _filled(
+        self, track: Floats, hypothesis: Hypothesis, hints: Hints | None, first: int, margin: Ints
+    ) -> "_Stripe":
+        """The stripe that starts at this step, below the two rows of `margin`."""
+        rest, height = self._rows[hypothesis.pace][first:], _stripe_height(track)
+        frames = slice(rest[0], rest[height] + 1 if len(rest) > height else None)
+        similarity, scale = self.similarity(hypothesis.key, track, frames)
+        if hints:
+            similarity *= scale
+            similarity += hints(frames)
+            scale = np.float32(1)
+        rows = rest[:height] - rest[0]
+        table = np.zeros((len(rows) + 2, len(track) + 2), np.int32)
+        table[:2] = margin
+        gains = _gains(similarity, scale, self.settings.tracing_threshold)
+        _accumulate(gains, 0, rows, self.settings.tracing_skip, table)
+        return _Stripe(first, rows, similarity, scale, table)
 
     def _key(self, track: Floats) -> int:
         """The key in which the probes come closest to some frame of the track."""
         products = track.reshape(len(track), -1)[::2] @ self._probes.T
         return int(products.max(0).reshape(12, -1).sum(1).argmax())
+
+
+@dataclass(frozen=True)
+class _Stripe:
+    first_step: int
+    rows: Ints  # of `similarity`, one for each step
+    similarity: Floats
+    scale: np.float32
+    table: Ints  # the totals, with a margin of two
+
+
+def _stripe_height(track: Floats) -> int:
+    return max(STRIPE_CELLS // len(track), 2)
 
 
 @kernel(fastmath=True, nogil=True)
@@ -118,19 +165,19 @@ def _gains(similarity: Floats, scale: np.float32, threshold: float) -> Ints:
 
 
 @kernel(nogil=True)
-def _accumulate(gains: Ints, rows: Ints, skip: float, table: Ints) -> float:
+def _accumulate(gains: Ints, first: int, rows: Ints, skip: float, table: Ints) -> float:
     """Smith-Waterman with the steps (1,1), (2,1) and (1,2); returns the best total.
 
     No step stays in its row, so a row is filled by vector instructions. `table` has a margin of
-    two and is used as a ring: three rows are enough when no path is wanted.
+    two and is used as a ring: three rows are enough when no path is wanted. `gains` starts at
+    the row `first`, and the steps outside it are left to other calls.
     """
     narrow = table.dtype.type  # without these casts, numba would widen every sum to 64 bits
     cost, ceiling = narrow(round(skip * LEVELS)), narrow(np.iinfo(table.dtype).max - MOST_GAIN)
-    table[:2] = 0
     best = np.zeros(gains.shape[1], table.dtype)
-    for step, row in enumerate(rows):
+    for step in range(np.searchsorted(rows, first), np.searchsorted(rows, first + len(gains))):
         before, last = table[step % len(table)], table[(step + 1) % len(table)]
-        totals, gain = table[(step + 2) % len(table)], gains[row]
+        totals, gain = table[(step + 2) % len(table)], gains[rows[step] - first]
         for j in range(len(gain)):
             arrival = max(last[j + 1], narrow(max(before[j + 1], last[j]) - cost))
             total = min(max(narrow(arrival + gain[j]), narrow(0)), ceiling)
@@ -141,10 +188,13 @@ def _accumulate(gains: Ints, rows: Ints, skip: float, table: Ints) -> float:
 
 @kernel(nogil=True)
 def _path_to(table: Ints, i: int, j: int, skip: float) -> Ints:
-    """The cells (step, track frame) that lead to one of the table's, in order."""
-    path = [(max(i, 2) - 2, max(j, 2) - 2)]
+    """The cells (step, track frame) that lead to one of the table's, in order.
+
+    If the path comes from the stripe before, it starts in the margin, at a step below 0.
+    """
+    path = [(i - 2, j - 2)]
     skips = np.array([0, 1, 1]) * round(skip * LEVELS)
-    while table[i, j] > 0:
+    while i >= 2 and table[i, j] > 0:
         arrivals = np.array([table[i - 1, j - 1], table[i - 2, j - 1], table[i - 1, j - 2]]) - skips
         step = arrivals.argmax()
         i, j = i - 1 - (step == 1), j - 1 - (step == 2)

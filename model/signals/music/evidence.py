@@ -19,6 +19,7 @@ from model.signals.passage import Alignment
 from model.units import FRAME_SECONDS
 
 USUAL_SECONDS = 30  # the evidence `length` counts doublings from here
+PICTURE_CELLS = 2000
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,19 @@ class Examiner:
         }
 
     def similarity(self, aligned: Aligned) -> Floats:
-        """How alike every two frames are, in the matching key: (query frames, track frames)."""
+        """How alike every two frames are, in the matching key: (query frames, track frames).
+
+        A side with more than `PICTURE_CELLS` frames has the highest of several in each cell.
+        """
         key, harmony = aligned.hypothesis.key, aligned.frames.harmony
-        return np.multiply(*self._aligner.similarity(key, harmony))
+        height, width = (math.ceil(len(side) / PICTURE_CELLS) for side in (self.frames, harmony))
+        stripes = []
+        for first in range(0, len(self.frames), 128 * height):
+            frames = slice(first, first + 128 * height)
+            cells = np.multiply(*self._aligner.similarity(key, harmony, frames))
+            cells = np.maximum.reduceat(cells, range(0, len(cells), height))
+            stripes.append(np.maximum.reduceat(cells, range(0, len(harmony), width), axis=1))
+        return np.concatenate(stripes)
 
     @cached_property
     def _aligner(self) -> Aligner:
@@ -124,11 +135,12 @@ class Examiner:
         settings, track = self.settings, aligned.frames
         if aligned.path or (cqt := aligned.read_cqt()) is None:
             return aligned
-        vowels = self._envelope @ spectral_envelope(cqt, settings).T
-        vowels.clip(-settings.most_envelope, settings.most_envelope, out=vowels)
-        vowels *= settings.envelope_in_trace
-        path = self._aligner.trace(track.harmony, aligned.hypothesis, vowels)
-        agreements = vowels[path.query_frames, path.track_frames] / settings.envelope_in_trace
+        envelope = spectral_envelope(cqt, settings)
+        path = self._aligner.trace(
+            track.harmony, aligned.hypothesis, partial(self._hints, envelope)
+        )
+        agreements = np.vecdot(self._envelope[path.query_frames], envelope[path.track_frames])
+        agreements = agreements.clip(-settings.most_envelope, settings.most_envelope)
         ours = self.frames.melody_in(path.key)[path.query_frames].ravel()
         theirs = track.melody_in(0)[path.track_frames].ravel()
         exact = None
@@ -141,6 +153,12 @@ class Examiner:
             melody=float(ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs) + 1)),
             same_recording=exact is not None,
         )
+
+    def _hints(self, track_envelope: Floats, query_frames: slice) -> Floats:
+        vowels = self._envelope[query_frames] @ track_envelope.T
+        vowels.clip(-self.settings.most_envelope, self.settings.most_envelope, out=vowels)
+        vowels *= self.settings.envelope_in_trace
+        return vowels
 
     def _evidence(self, aligned: Aligned) -> MusicEvidence:
         melody = min(max(aligned.melody, 0), aligned.fit)
@@ -178,10 +196,13 @@ class Examiner:
         for start, end in (before, after):
             if not self.settings.least_passage_frames <= end - start < last - first:
                 continue
-            part = self.frames.part(start, end)
-            aligner = Aligner(part.harmony, self.alignment)
-            hypothesis = aligner.best(track.harmony)
-            if hypothesis.total >= self.settings.least_passage_fit * self._chance(part, track):
-                found = aligner.trace(track.harmony, hypothesis).strongest().alignment()
+            if found := self._passage_of(self.frames.part(start, end), track):
                 yield (found := found.later(start * FRAME_SECONDS))
                 yield from self._around(found, track, start, end)
+
+    def _passage_of(self, part: Frames, track: Frames) -> Alignment | None:
+        aligner = Aligner(part.harmony, self.alignment)
+        hypothesis = aligner.best(track.harmony)
+        if hypothesis.total < self.settings.least_passage_fit * self._chance(part, track):
+            return None
+        return aligner.trace(track.harmony, hypothesis).strongest().alignment()
