@@ -1,23 +1,14 @@
-"""Answers as CSV and as cue sheets. Users' text stays text in both."""
+"""Answers as CSV."""
 
-import csv
-import io
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from app.schemas.scans import Timeline
+from app.csv_lines import csv_line
+from app.schemas.scans import Scan
 from app.schemas.search import Alignment, Candidate
-from indexer.storage.metadata import clean_text
 
 TRACK_COLUMNS = [
-    "external_id",
-    "title",
-    "artist",
-    "album",
-    "year",
-    "isrc",
-    "work_id",
-    "filename",
-    "duration_seconds",
+    *("external_id", "title", "artist", "album", "year", "isrc", "work_id"),
+    *("filename", "duration_seconds"),
 ]
 WORK_COLUMNS = ["work_title", "iswc", "writers"]
 VERDICT_COLUMNS = ["is_match", "relation", "confidence", "score"]
@@ -29,18 +20,7 @@ CANDIDATE_COLUMNS = [
     *ALIGNMENT_COLUMNS,
     *WORK_COLUMNS,
 ]
-FORMULA_STARTS = tuple("=+-@\t\r")
-CUE_FRAMES_PER_SECOND = 75
-
-
-def csv_line(cells: Iterable[object]) -> str:
-    """An apostrophe keeps a spreadsheet from running text that looks like a formula."""
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(
-        f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-        for cell in cells
-    )
-    return line.getvalue()
+TIMELINE_COLUMNS = [*CANDIDATE_COLUMNS, "kind", "seconds", "status", "deleted"]
 
 
 def candidate_cells(candidate: Candidate) -> list[object]:
@@ -53,25 +33,20 @@ def candidate_cells(candidate: Candidate) -> list[object]:
     ]
 
 
-def timeline_csv(timeline: Timeline) -> str:
-    return csv_line(CANDIDATE_COLUMNS) + "".join(
-        map(csv_line, map(candidate_cells, timeline.matches))
-    )
+def timeline_rows(scan: Scan) -> Iterator[list[object]]:
+    """Matches and gaps in time order, under `TIMELINE_COLUMNS`."""
+    rows = []
+    for match in scan.matches or []:
+        cells = dict(zip(CANDIDATE_COLUMNS, candidate_cells(match), strict=True))
+        own = {"work_id": match.work_id, "status": match.status, "deleted": match.track.deleted}
+        rows.append((*match.span, cells | own | {"kind": "match"}))
+    for gap in scan.gaps or []:
+        rows.append((gap.start_seconds, gap.end_seconds, {"kind": gap.kind, "is_match": False}))
+    for start, end, cells in sorted(rows, key=lambda row: row[:2]):
+        cells |= {"query_start_seconds": start, "query_end_seconds": end}
+        cells["seconds"] = round(end - start, 2)
+        yield [cells.get(name) for name in TIMELINE_COLUMNS]
 
 
-def cue_sheet(timeline: Timeline, filename: str) -> str:
-    lines = [f"FILE {_quoted(filename)} {'MP3' if filename.lower().endswith('.mp3') else 'WAVE'}"]
-    for number, match in enumerate(timeline.matches, 1):
-        start = match.alignment.query_start_seconds if match.alignment else 0
-        seconds, frames = divmod(round(start * CUE_FRAMES_PER_SECOND), CUE_FRAMES_PER_SECOND)
-        lines.append(f"  TRACK {number:02} AUDIO")
-        lines.append(f"    TITLE {_quoted(match.track.title or match.track.filename)}")
-        if match.track.artist:
-            lines.append(f"    PERFORMER {_quoted(match.track.artist)}")
-        lines.append(f"    INDEX 01 {seconds // 60:02}:{seconds % 60:02}:{frames:02}")
-    return "\n".join(lines) + "\n"
-
-
-def _quoted(text: str) -> str:
-    """A cue sheet has no escapes."""
-    return '"{}"'.format((clean_text(text) or "").replace('"', "'"))
+def timeline_csv(scan: Scan) -> str:
+    return "".join(map(csv_line, [TIMELINE_COLUMNS, *timeline_rows(scan)]))

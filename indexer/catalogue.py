@@ -1,6 +1,7 @@
 """An open catalogue: its database, its models, their indexes, and decoders."""
 
 from indexer.indexes.keepers import Indexes
+from indexer.scans.earlier import convert_earlier_scans
 from indexer.stopwatch import Stopwatch
 from indexer.storage.database import Database
 from indexer.storage.registry import BUNDLED, Registry, bundled_name
@@ -18,6 +19,7 @@ class Catalogue:
         self.settings = settings
         self.device = choose_device(settings.device)
         self.database = Database(settings)
+        convert_earlier_scans(self.database, settings)
         self.models = Registry(self.database, self.device)
         self.indexes = Indexes(settings.index_dir, self.database, self.device)
         self.decoders = decoders or Decoders()

@@ -5,14 +5,16 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from app.schemas.scans import Timeline
+from app.schemas.scans import Find, Scan, ScanSummary
 from app.schemas.search import Candidate, Identification, PairVerdict, Verdict
 from app.schemas.tracks import Track
 from indexer.storage.metadata import clean_text
 from model.evaluation.trials import Figures
 
 RELATIONS = {"same_recording": "same recording", "version": "version", None: "no match"}
+GAPS = {"music": "unknown music", "speech": "speech", "silence": "silence"}
 NEAREST_SHOWN = 3
+SHORT_ID = 8  # characters
 
 
 def show_identification(name: str, answer: Identification) -> None:
@@ -31,8 +33,38 @@ def show_identification(name: str, answer: Identification) -> None:
         console.print(_candidates(matches + others[:NEAREST_SHOWN]))
 
 
-def show_timeline(answer: Timeline) -> None:
-    Console().print(_candidates(answer.matches) if answer.matches else "no match")
+def show_timeline(scan: Scan) -> None:
+    table = _table(Column("Track", overflow="fold"))
+    for part in sorted([*(scan.matches or []), *(scan.gaps or [])], key=lambda part: part.span):
+        if isinstance(part, Find):
+            table.add_row(Text(_found(part)), *_cells(part))
+        else:
+            table.add_row(f"({GAPS[part.kind]})", *[""] * 4, _stretch(*part.span), style="dim")
+    console = Console()
+    if not scan.matches:
+        console.print("no match")
+    if table.rows:
+        console.print(table)
+
+
+def show_scans(scans: list[ScanSummary]) -> None:
+    table = _plain("Id", "Date", Column("Name", overflow="fold"), "Length", "Plays", "Doubtful")
+    for scan in scans:
+        plays = str(scan.match_count) if scan.status == "succeeded" else scan.status
+        cells = clock(scan.duration_seconds), plays, str(scan.doubtful_count)
+        table.add_row(scan.id[:SHORT_ID], str(scan.date), Text(scan.name), *cells)
+    Console().print(table if scans else "no scans")
+
+
+def show_finds(finds: list[Find]) -> None:
+    names = (Column(name, overflow="fold") for name in ("Scan", "Track"))
+    table = _plain("Find", *names, "When", "Conf.", "Status", "Counts")
+    for find in finds:
+        cells = _stretch(*find.span), _percent(find), find.status, "yes" if find.is_match else "no"
+        table.add_row(
+            str(find.id), Text(f"{find.date} {find.scan_name}"), Text(_found(find)), *cells
+        )
+    Console().print(table if finds else "no finds")
 
 
 def show_comparison(answer: PairVerdict) -> None:
@@ -64,9 +96,17 @@ def _candidates(candidates: list[Candidate]) -> Table:
 
 
 def _table(*first: Column) -> Table:
-    headings = ["Verdict", "Conf.", "Key", "Tempo", "In query", "In track"]
-    columns = (Column(heading, no_wrap=True) for heading in headings)
-    return Table(*first, *columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    return _plain(*first, "Verdict", "Conf.", "Key", "Tempo", "In query", "In track")
+
+
+def _plain(*headings: Column | str) -> Table:
+    columns = (Column(h, no_wrap=True) if isinstance(h, str) else h for h in headings)
+    return Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+
+
+def _found(find: Find) -> str:
+    corrected = f", as {find.work_id}" if find.work_id != find.track.work_id else ""
+    return _label(find.track) + (" (deleted)" if find.track.deleted else "") + corrected
 
 
 def _label(track: Track) -> str:
@@ -77,13 +117,27 @@ def _cells(verdict: Verdict) -> list[str]:
     if not (found := verdict.alignment):
         return []
     return [
-        RELATIONS[verdict.relation],
-        f"{min(verdict.confidence or 0, 0.99):.0%}",
+        _reason(verdict),
+        _percent(verdict),
         f"{found.key_shift_semitones:+d}",
         f"{found.tempo_ratio:.2f}",
-        f"{clock(found.query_start_seconds)}-{clock(found.query_end_seconds)}",
-        f"{clock(found.track_start_seconds)}-{clock(found.track_end_seconds)}",
+        _stretch(found.query_start_seconds, found.query_end_seconds),
+        _stretch(found.track_start_seconds, found.track_end_seconds),
     ]
+
+
+def _reason(verdict: Verdict) -> str:
+    if verdict.relation == "version" and verdict.matched_by:
+        return f"version ({'+'.join(verdict.matched_by)})"
+    return RELATIONS[verdict.relation]
+
+
+def _percent(verdict: Verdict) -> str:
+    return f"{min(verdict.confidence or 0, 0.99):.0%}"
+
+
+def _stretch(start: float, end: float) -> str:
+    return f"{clock(start)}-{clock(end)}"
 
 
 def clock(seconds: float) -> str:

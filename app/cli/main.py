@@ -7,6 +7,9 @@ from app.cli.commands import (
     evaluate,
     export,
     models,
+    report,
+    review,
+    scans,
     search,
     serve,
     train,
@@ -21,8 +24,9 @@ for command in (
     index,
     search.identify,
     search.compare,
-    search.scan,
     works.tracks,
+    scans.scan,
+    report.report,
     catalogue.groups,
     serve.serve,
     serve.worker,
@@ -35,6 +39,8 @@ for command in (
 ):
     cli.command()(command)
 cli.add_typer(works.cli, name="works")
+cli.add_typer(scans.cli, name="scans")
+cli.add_typer(review.cli, name="review")
 cli.add_typer(models.cli, name="models")
 cli.add_typer(train.cli, name="train")
 

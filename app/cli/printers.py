@@ -1,11 +1,13 @@
-"""The forms in which `samesong identify` prints, file by file."""
+"""The forms in which `samesong identify` and `scan` print, file by file."""
 
 import json
 from pathlib import Path
 
 from app import exports
 from app.cli import display
+from app.csv_lines import csv_line
 from app.schemas.base import Body, Error
+from app.schemas.scans import Scan
 from app.schemas.search import Identification
 from indexer.storage.metadata import clean_text
 
@@ -13,6 +15,11 @@ from indexer.storage.metadata import clean_text
 class Tables:
     def answer(self, file: Path, answer: Identification) -> None:
         display.show_identification(file.name, answer)
+
+    def scan(self, file: Path, scan: Scan) -> None:
+        """A line is enough for each of many files."""
+        found = f"{scan.match_count} plays, {scan.doubtful_count} doubtful"
+        print(f"{scan.id[: display.SHORT_ID]} {scan.date} {scan.name}: {found}", flush=True)
 
     def failure(self, file: Path, cause: str) -> None:
         """The message on standard error is enough."""
@@ -23,6 +30,9 @@ class JsonLines(Tables):
 
     def answer(self, file: Path, answer: Identification) -> None:
         self._line(file, answer)
+
+    def scan(self, file: Path, scan: Scan) -> None:
+        self._line(file, scan)
 
     def failure(self, file: Path, cause: str) -> None:
         self._line(file, Error(detail=clean_text(f"{file}: {cause}")))
@@ -35,8 +45,10 @@ class JsonLines(Tables):
 class Csv(Tables):
     """A row for each candidate. A file that has none, or failed, gets one row."""
 
+    columns = ("rank", *exports.CANDIDATE_COLUMNS)
+
     def __init__(self) -> None:
-        print(exports.csv_line(["file", "error", "rank", *exports.CANDIDATE_COLUMNS]), end="")
+        print(csv_line(["file", "error", *self.columns]), end="")
 
     def answer(self, file: Path, answer: Identification) -> None:
         for rank, candidate in enumerate(answer.candidates, 1):
@@ -45,10 +57,21 @@ class Csv(Tables):
             self.failure(file, "")
 
     def failure(self, file: Path, cause: str) -> None:
-        self._row(file, cause, None, *[None] * len(exports.CANDIDATE_COLUMNS))
+        self._row(file, cause, *[None] * len(self.columns))
 
     def _row(self, file: Path, *cells: object) -> None:
-        print(exports.csv_line([clean_text(str(file)), *cells]), end="", flush=True)
+        print(csv_line([clean_text(str(file)), *cells]), end="", flush=True)
+
+
+class TimelineCsv(Csv):
+    """A row for each match and each gap."""
+
+    columns = tuple(exports.TIMELINE_COLUMNS)
+
+    def scan(self, file: Path, scan: Scan) -> None:
+        for cells in exports.timeline_rows(scan):
+            self._row(file, None, *cells)
 
 
 PRINTERS = {"table": Tables, "json": JsonLines, "csv": Csv}
+SCAN_PRINTERS = PRINTERS | {"csv": TimelineCsv}

@@ -24,6 +24,8 @@ from app.http.routes import (
     labels,
     page,
     playback,
+    report,
+    review,
     scans,
     search,
     tracks,
@@ -71,7 +73,20 @@ def create_api(
     state.access = Access.configure(settings, host)
     state.capacity = Capacity(core_count(), settings.max_waiting_requests, catalogue.stopwatch)
     state.metrics = Metrics(catalogue, state.capacity)
-    for routes in (search, scans, tracks, works, playback, labels, groups, admin, health, page):
+    for routes in (
+        search,
+        scans,
+        review,
+        report,
+        tracks,
+        works,
+        playback,
+        labels,
+        groups,
+        admin,
+        health,
+        page,
+    ):
         api.include_router(routes.router)
     for kind in (HTTPException, RequestValidationError):  # `Gate` meets all others
         api.exception_handler(kind)(_refuse)

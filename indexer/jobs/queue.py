@@ -1,5 +1,6 @@
 """Submit, watch and cancel jobs. DBOS keeps them, beside the catalogue."""
 
+import json
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,18 +8,27 @@ from typing import Any, Literal
 
 from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowStatus
 from filelock import FileLock
+from sqlalchemy import URL
 
 from indexer.errors import BusyError, ConflictError, NotFoundError
 from indexer.storage.database import database_url
 from indexer.storage.settings import Settings
+from model.runtime.files import PRIVATE_FILE, make_private
 
-# Each queue runs one job at a time on a worker. A scan does not wait for hours of training.
-QUEUES = {"retrain": "models", "activate": "models", "groups": "models", "scan": "scans"}
+# Each queue runs one job at a time on a worker. Neither a scan nor a roll-back waits for hours of
+# training, or for a month of scans to be checked again.
+QUEUES = {
+    "retrain": "models",
+    "groups": "models",
+    "activate": "activations",
+    "scan": "scans",
+    "recheck": "rechecks",
+}
 PROGRESS_EVENT = "progress"
 # A worker takes only jobs of its own version. Change it when a workflow's steps change.
 WORKFLOW_VERSION = "1"
 
-Kind = Literal["retrain", "activate", "groups", "scan"]
+Kind = Literal["retrain", "activate", "groups", "scan", "recheck"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 STATUSES: dict[str, Status] = {
     "ENQUEUED": "queued",
@@ -45,20 +55,22 @@ def jobs_url(settings: Settings) -> str:
     """PostgreSQL gets a schema of its own; with SQLite, a file of its own keeps polling apart."""
     url = database_url(settings)
     if url.get_backend_name() == "sqlite":
-        return f"sqlite:///{settings.data_dir / 'jobs.sqlite'}"
+        make_private(settings.data_dir / "jobs.sqlite")
+        url = URL.create("sqlite", database=str(settings.data_dir / "jobs.sqlite"))
     return url.render_as_string(hide_password=False)
 
 
 class Jobs:
     def __init__(self, settings: Settings) -> None:
         self._most_waiting = settings.max_waiting_jobs
-        with FileLock(settings.data_dir / "migration.lock"):
+        with FileLock(settings.data_dir / "migration.lock", mode=PRIVATE_FILE):
             DBOS.migrate(jobs_url(settings))
         self._client = DBOSClient(
             system_database_url=jobs_url(settings), retry_connection_errors=False
         )
 
     def submit(self, kind: Kind, request: dict[str, Any], job_id: str | None = None) -> Job:
+        """The same request, while its job is unfinished, gives that job."""
         self.check_room()
         options: EnqueueOptions = {
             "workflow_name": kind,
@@ -66,8 +78,10 @@ class Jobs:
             "queue_name": QUEUES[kind],
             "app_version": WORKFLOW_VERSION,
         }
-        self._client.enqueue(options, request)
-        return self.get(options["workflow_id"])
+        if job_id is None:
+            options["deduplication_id"] = f"{kind} {json.dumps(request, sort_keys=True)}"
+            options["duplication_policy"] = "return-existing"
+        return self.get(self._client.enqueue(options, request).get_workflow_id())
 
     def unfinished(self) -> int:
         waiting = ["ENQUEUED", "PENDING"]
@@ -84,7 +98,7 @@ class Jobs:
             raise NotFoundError(f"there is no job {job_id!r}")
         return self._job(found[0])
 
-    def latest(self, limit: int, kinds: list[Kind] | None = None) -> list[Job]:
+    def latest(self, limit: int | None, kinds: list[Kind] | None = None) -> list[Job]:
         found = self._client.list_workflows(name=list(kinds or QUEUES), limit=limit, sort_desc=True)
         return list(map(self._job, found))
 

@@ -1,1 +1,1 @@
-"""Timelines of long recordings."""
+"""Long recordings: their timelines, the record of these, its review, and reports on it."""

@@ -1,7 +1,6 @@
-"""`samesong identify`, `compare` and `scan`."""
+"""`samesong identify` and `compare`."""
 
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -93,40 +92,6 @@ def compare(
         print(answer.model_dump_json())
     else:
         display.show_comparison(answer)
-
-
-def scan(
-    file: Path,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-    as_cue: Annotated[bool, typer.Option("--cue", help="Print a cue sheet.")] = False,
-) -> None:
-    """List the catalogue's works that are played in a concert, a medley or a broadcast."""
-    from indexer.storage.settings import read_settings
-
-    form, settings = chosen_form(json=as_json, csv=as_csv, cue=as_cue), read_settings()
-    with showing_progress() as report:
-        report(Progress("decoding", 0, 1))
-        from app import exports
-        from app.cli import display
-        from app.schemas.scans import Timeline
-        from indexer.catalogue import Catalogue
-        from indexer.scans import scan as scanning
-
-        catalogue = Catalogue(settings)
-        extractors = catalogue.models.active().recogniser.extractors(query=True)
-        (audio,) = _decode(catalogue.decoders, [file], settings.max_scan_seconds, extractors)
-        report(Progress("decoding", 1, 1))
-        found = scanning.scan(catalogue, audio.features, report)
-    answer = Timeline.of(replace(found, warnings=audio.warnings))
-    if form == "json":
-        print(answer.model_dump_json())
-    elif form == "csv":
-        print(exports.timeline_csv(answer), end="")
-    elif form == "cue":
-        print(exports.cue_sheet(answer, file.name), end="")
-    else:
-        display.show_timeline(answer)
 
 
 def _decode(

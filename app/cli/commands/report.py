@@ -1,0 +1,37 @@
+"""`samesong report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from app.cli.commands.scans import open_database
+from app.cli.dates import Since, Until
+from indexer.terminal import tell
+
+
+def report(
+    out: Annotated[Path, typer.Option(help="A .csv or .xlsx file.")],
+    since: Since = None,
+    until: Until = None,
+    by: Annotated[
+        Literal["total", "year", "quarter", "month", "day"],
+        typer.Option(help="The length of a row's period."),
+    ] = "total",
+    table: Annotated[
+        Literal["works", "plays", "unknown"],
+        typer.Option(help="The table for a CSV file. A workbook has all three."),
+    ] = "works",
+) -> None:
+    """Write how often and how long each work was played in the kept scans."""
+    from app.reports import write_report
+    from indexer.scans import usage
+    from indexer.scans.records import Period
+
+    period, database = Period(since, until), open_database()
+    write_report(database, period, out, by, table)
+    with database.reading() as session:
+        extent = usage.extent(session, period)
+    print(f"wrote {out}: {extent.scans} scans, {extent.unknown_seconds:.0f} s of unknown music")
+    if extent.doubtful:
+        tell(f"note: {extent.doubtful} doubtful finds are undecided; see `samesong review list`")

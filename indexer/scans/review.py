@@ -1,0 +1,124 @@
+"""The queue of doubtful finds, and a reviewer's decisions on any find."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from indexer.errors import NotFoundError
+from indexer.scans.finds import VERDICT, reset, span_of, write_gaps
+from indexer.scans.records import count_of, get_scan
+from indexer.storage.found_tracks import found_track_of, shown_track
+from indexer.storage.metadata import Text
+from indexer.storage.tables.scans import Find, Scan
+from indexer.storage.tracks import LARGEST_ID, get_track
+from indexer.storage.works import get_work
+from model.errors import SamesongError
+from model.matching.verdict import Relation, Verdict
+from model.signals.passage import Alignment
+
+Status = Literal["sure", "doubtful", "confirmed", "rejected"]
+END_SLACK_SECONDS = 1  # a player's idea of the length differs a little from ours
+
+
+class Decision(BaseModel):
+    """What is left out stays as it was found."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    status: Literal["confirmed", "rejected"] = Field(description="Whether the find counts.")
+    track_id: int | None = Field(None, description="The track that is really played.")
+    work_id: Text = Field(None, description="The work that it counts for, if not the track's.")
+    relation: Relation | None = Field(None, description="By default `version` for another track.")
+    start_seconds: float | None = Field(None, ge=0, description="In the scanned recording.")
+    end_seconds: float | None = Field(None, ge=0, description="In the scanned recording.")
+
+    @model_validator(mode="after")
+    def _rejection_is_bare(self) -> Self:
+        if self.status == "rejected" and len(self.model_dump(exclude_none=True)) > 1:
+            raise ValueError("a rejected find takes no corrections")
+        return self
+
+
+def list_finds(
+    session: Session, status: Status, scan_id: str | None, limit: int | None, offset: int
+) -> tuple[Sequence[Find], int]:
+    """In the order in which they were found."""
+    ids = select(Find.id).filter_by(status=status)
+    if scan_id is not None:
+        ids = ids.filter_by(scan_id=get_scan(session, scan_id).id)
+    elif status == "sure":  # the only kind that a scan has which is not kept
+        ids = ids.where(Find.scan_id.not_in(select(Scan.id).filter_by(kept=False)))
+    page = ids.order_by(Find.id).limit(limit).offset(offset)
+    finds = select(Find).where(Find.id.in_(page))
+    return session.scalars(finds.order_by(Find.id)).all(), count_of(session, ids)
+
+
+def get_find(session: Session, find_id: int) -> Find:
+    find = session.get(Find, find_id) if 0 < find_id <= LARGEST_ID else None
+    if not find or not find.scan.kept:  # or counting upwards would show other readers' scans
+        raise NotFoundError(f"there is no find {find_id}")
+    return find
+
+
+def decide(session: Session, find_id: int, decision: Decision | None) -> Find:
+    """It replaces the decision before it. None makes the find what it was when it was found."""
+    find = get_find(session, find_id)
+    reset(find)
+    if decision:
+        _move_edges(find, decision)
+        _correct(session, find, decision)
+        find.status, find.counts = decision.status, decision.status == "confirmed"
+        find.origin.decision = decision.model_dump(exclude_none=True)
+    write_gaps(session, find.scan)
+    return find
+
+
+def shown_verdict(find: Find) -> Verdict:
+    """The verdict that it was found with, and what a reviewer has changed."""
+    verdict = VERDICT.validate_python(find.origin.verdict)
+    track = shown_track(find.found_track)
+    is_other = find.found_track is not find.origin.found_track
+    if (found := verdict.alignment) and (
+        is_other or span_of(verdict) != (find.start_seconds, find.end_seconds)
+    ):
+        if is_other:  # nothing is known of where it lies in that track
+            found = Alignment(find.start_seconds, find.end_seconds, 0, track.duration_seconds, 0, 1)
+        moved = _with_edges(found, find.start_seconds, find.end_seconds, track.duration_seconds)
+        verdict = verdict.with_passages([moved], find.scan.duration_seconds, track.duration_seconds)
+    relation: Relation = "same_recording" if find.relation == "same_recording" else "version"
+    return replace(verdict, is_match=find.counts, relation=relation if find.counts else None)
+
+
+def _move_edges(find: Find, decision: Decision) -> None:
+    start = find.start_seconds if decision.start_seconds is None else decision.start_seconds
+    end = find.end_seconds if decision.end_seconds is None else decision.end_seconds
+    length = find.scan.duration_seconds
+    if (decision.end_seconds or 0) > length + END_SLACK_SECONDS:
+        raise SamesongError(f"the recording ends at {length:.1f} s, before {end:g} s")
+    if decision.end_seconds:
+        end = min(end, length)
+    find.start_seconds, find.end_seconds = round(start, 2), round(end, 2)
+    if find.start_seconds >= find.end_seconds:
+        raise SamesongError(f"a find must start before it ends, not from {start:g} to {end:g} s")
+
+
+def _correct(session: Session, find: Find, decision: Decision) -> None:
+    if decision.track_id not in (None, find.found_track.track_id):
+        find.found_track = found_track_of(session, get_track(session, decision.track_id or 0))
+        find.relation = "version"
+    if decision.work_id:
+        find.work_id = get_work(session, decision.work_id).id
+    find.relation = decision.relation or find.relation
+
+
+def _with_edges(found: Alignment, start: float, end: float, track_seconds: float) -> Alignment:
+    """The edges in the track move with those in the recording, at the find's tempo."""
+    since = found.track_start_seconds + (start - found.query_start_seconds) * found.tempo_ratio
+    since = min(max(since, 0), track_seconds)
+    until = min(since + (end - start) * found.tempo_ratio, track_seconds)
+    path = tuple((q, t) for q, t in found.path if start < q < end and since < t < until)
+    return Alignment(start, end, since, until, found.key_shift_semitones, found.tempo_ratio, path)
