@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 Layer = Callable[[Tensor], Tensor]
@@ -36,8 +37,14 @@ def _quantise(layers: nn.Sequential) -> list[Layer]:
             # The first is cheap, and the spectrum has more range than eight bits can hold.
             steps += [_ConvolutionAndReLU(fused)] if steps else [fused, torch.relu_]
         elif isinstance(layer, nn.MaxPool2d):
-            steps.append(layer)
+            steps.append(_pooled_in_time)
     return steps
+
+
+def _pooled_in_time(image: Tensor) -> Tensor:
+    """VINet's pooling after a ReLU. `MaxPool2d` takes longer, since it also notes the places."""
+    padded = pad(image, (1, 1 - image.shape[3] % 2))
+    return torch.maximum(padded[..., ::2], padded[..., 1::2])
 
 
 class _ConvolutionAndReLU:
