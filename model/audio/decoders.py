@@ -42,8 +42,9 @@ class Decoders:
         self._idle: list[_Decoder] = []
 
     def start(self) -> None:
-        """Have one ready for the first file."""
-        self._idle.append(self._take())
+        """Have one ready for the first file, with the compiled kernels' runtime loaded."""
+        if not self._idle:
+            self._idle.append(_Decoder(warm=True))
 
     def decode(self, source: Source, max_seconds: float, extractors: Extractors) -> Audio:
         return self.run(decode, source, max_seconds, extractors)
@@ -113,9 +114,9 @@ def on_all_cores(read: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T
 
 
 class _Decoder:
-    def __init__(self) -> None:
+    def __init__(self, warm: bool = False) -> None:
         self.connection, theirs = spawning().Pipe()
-        self.process = spawning().Process(target=_serve, args=(theirs,), name="decoder")
+        self.process = spawning().Process(target=_serve, args=(theirs, warm), name="decoder")
         with _main_left_out():
             self.process.start()
         theirs.close()
@@ -161,9 +162,13 @@ def _main_left_out() -> Iterator[None]:
             main.__spec__ = own
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, warm: bool) -> None:
     follow_parent()
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a server finishes its requests after one
+    if warm:
+        from model.runtime.kernels import warm_up
+
+        warm_up()
     while True:
         try:
             size, (task, args, kwargs) = connection.recv()
