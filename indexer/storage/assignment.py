@@ -5,10 +5,11 @@ Labels are what a manifest, a folder's name or an edit says of a track: see `Met
 
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, or_, select
 from sqlalchemy.orm import Session
 
 from indexer.storage.metadata import CREDITS, FREE, search_text, with_fields
+from indexer.storage.tables.scans import Find, FoundTrack
 from indexer.storage.tables.tracks import Track, Work
 from indexer.storage.works import bare_iswc, describe, id_from_title, work_named, work_with_iswc
 
@@ -80,7 +81,8 @@ def _credit(session: Session, track: Track, labels: Labels, tagged: Labels) -> N
         describe(work, {name: held[name] for name in held if not getattr(track, name)} | said)
     if old and old is not work and _adds_nothing(old, work):
         session.flush()
-        if not session.scalar(select(exists().where(Track.work_id == old.id))):
+        uses = (exists().where(table.work_id == old.id) for table in (Track, Find, FoundTrack))
+        if not session.scalar(select(or_(*uses))):
             session.delete(old)
             session.flush()
 

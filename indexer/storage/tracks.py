@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from indexer.errors import NotFoundError
 from indexer.storage.assignment import assign
 from indexer.storage.database import read_state
+from indexer.storage.found_tracks import release_track
 from indexer.storage.metadata import Metadata, search_words
 from indexer.storage.tables.tracks import Track, Work
 
@@ -59,7 +60,8 @@ def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:
 
 
 def delete_track(session: Session, track_id: int) -> None:
-    session.delete(get_track(session, track_id))
+    release_track(session, track := get_track(session, track_id))
+    session.delete(track)
     read_state(session).track_count -= 1
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from indexer.errors import ConflictError
+from indexer.storage.found_tracks import move_work
 from indexer.storage.metadata import WorkMetadata, joined, search_words
 from indexer.storage.tables.tracks import Track, Work
 from indexer.storage.tracks import holding
@@ -47,8 +48,11 @@ def list_works(
     session: Session, text: str, limit: int, offset: int
 ) -> tuple[list[WorkSummary], int]:
     """A page of what `find_works` finds, and how many there are in all."""
-    ids = session.scalars(find_works(text)).all()
-    return summaries(session, ids[offset : offset + limit]), len(ids)
+    if search_words(text):
+        ids = session.scalars(find_works(text)).all()
+        return summaries(session, ids[offset : offset + limit]), len(ids)
+    ids = session.scalars(find_works(text).limit(limit).offset(offset)).all()
+    return summaries(session, ids), session.execute(select(func.count(Work.id))).scalar_one()
 
 
 def all_works(session: Session, text: str) -> Iterator[WorkSummary]:
@@ -118,6 +122,7 @@ def merge_works(session: Session, work_id: str, other_id: str) -> None:
         "fields": other.fields | work.fields,
     }
     describe(work, changes)
+    move_work(session, other.id, work.id)
     _dissolve(session, other, work)
 
 
