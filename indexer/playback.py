@@ -7,9 +7,10 @@ from typing import BinaryIO
 
 from indexer.catalogue import Catalogue
 from indexer.errors import GoneError
-from indexer.ingest.backfill import sources_of
+from indexer.ingest.sources import is_original, longest_seconds, sources_of
 from indexer.storage.tracks import get_track
 from model.audio.playable import write_playable
+from model.audio.spans import split_digest
 from model.errors import AudioError
 from model.runtime.files import beside
 
@@ -18,19 +19,22 @@ CACHE_BYTES = 1 << 30  # about 40 songs
 
 def playable_track(catalogue: Catalogue, track_id: int) -> Path:
     """A FLAC file of exactly the sound that was indexed."""
+    settings = catalogue.settings
     with catalogue.database.reading() as session:
         track = get_track(session, track_id)
-    target = catalogue.settings.playback_path(track.audio_digest)
-    for source in sources_of(catalogue.database, catalogue.settings, track):
+        sources = sources_of(session, settings, track)
+    target, limit = settings.playback_path(track.audio_digest), longest_seconds(settings, track)
+    file_digest, span = split_digest(track.audio_digest)
+    for source in sources:
         if target.exists():
             return target
         _make_room(target.parent)
         with suppress(AudioError), beside(target) as path:
-            digest = catalogue.decoders.run(
-                write_playable, source, track.duration_seconds + 1, path
-            )
-            if digest == track.audio_digest:
-                return path.replace(target)
+            seconds = span.seconds if span else None
+            digest = catalogue.decoders.run(write_playable, source, limit, path, seconds)
+            with catalogue.database.reading() as session:
+                if digest == file_digest or is_original(session, settings, track, source):
+                    return path.replace(target)
     raise GoneError(f"track {track_id} cannot be played: its file is gone or has changed")
 
 

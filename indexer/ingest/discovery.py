@@ -32,12 +32,18 @@ class Discovery:
     # The paths by which a folder was reached through links, under its real path.
     links: defaultdict[Path, list[Path]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, listed: Labels) -> None:
-        """Take in files by their canonical paths. One that was found keeps the path it has."""
+    def add(self, listed: Labels) -> list[Path]:
+        """Take in files by their canonical paths, and return the paths that they have here.
+
+        One that was found keeps the path it has.
+        """
+        added = []
         for file, labels in listed.items():
             linked = (folder / file.name for folder in self.links.get(file.parent, ()))
             for path in [path for path in (file, *linked) if path in self.labels] or [file]:
                 self.labels[path] = self.labels.get(path, {}) | labels
+                added.append(path)
+        return added
 
     def notes(self) -> list[str]:
         """What the user should hear of the files that were passed over."""

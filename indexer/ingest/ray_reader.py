@@ -10,18 +10,18 @@ from typing import Any
 import torch
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.discovery import Problem
-from indexer.ingest.run import Labels, Reader, from_file
-from indexer.ingest.store import Arrival, Location
+from indexer.ingest.arrivals import Arrival, Location, from_file
+from indexer.ingest.discovery import Labels, Problem
+from indexer.ingest.run import Reader
 from model import checkpoints
 from model.audio.decoders import Decoders
+from model.audio.images import read_tracks
 from model.errors import SamesongError
 from model.features import Extractors
 from model.recogniser import Recogniser
 from model.runtime.batching import in_batches
 from model.runtime.device import choose_device, use_threads
 from model.runtime.processes import ahead
-from model.signals.music.stored_cqt import column_count
 
 FILES_AHEAD_PER_CORE = 3
 BATCHES_PER_GPU = 4  # at once, since part of the work on a batch is done on the CPU
@@ -76,7 +76,8 @@ def _prepare(
     weights: bytes | None,
 ) -> Arrival | Problem:
     """Decode a file and, if given the model's weights, embed it on this core."""
-    result = from_file(place, labels, _decoders().attempt(place.path, max_seconds, extractors))
+    audio = read_tracks(_decoders(), place.path, max_seconds, extractors, place.sheet)
+    result = from_file(place, labels, audio)
     return _completed(_cpu_recogniser(weights), [result])[0] if weights else result
 
 
@@ -87,7 +88,7 @@ def _completed_on_gpus(
     import ray
 
     def columns(result: Arrival | Problem) -> int:
-        return column_count(result.features) if isinstance(result, Arrival) else 1
+        return result.columns if isinstance(result, Arrival) else 1
 
     actor = ray.remote(_GpuWorker).options(
         num_gpus=1,
@@ -113,7 +114,8 @@ class _GpuWorker:
 
 
 def _completed(recogniser: Recogniser, batch: list[Arrival | Problem]) -> list[Arrival | Problem]:
-    recogniser.complete([result.features for result in batch if isinstance(result, Arrival)])
+    arrivals = (result for result in batch if isinstance(result, Arrival))
+    recogniser.complete([features for item in arrivals for features in item.features])
     return batch
 
 

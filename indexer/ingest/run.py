@@ -1,30 +1,30 @@
 """Bring the catalogue up to date with a set of files."""
 
-import os
-import stat
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import select
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.backfill import backfill
-from indexer.ingest.discovery import Problem
-from indexer.ingest.store import Arrival, Location, arrival, relabel, store
-from indexer.storage.assignment import new_labels
-from indexer.storage.tables.files import File
-from model.audio.decoding import Audio
-from model.errors import AudioError
+from indexer.ingest.arrivals import NOT_SHARED, Arrival, Location, from_file
+from indexer.ingest.backfill import catch_up
+from indexer.ingest.changes import find_changes
+from indexer.ingest.discovery import Labels, Problem
+from indexer.ingest.identity import Identity, Turn
+from indexer.ingest.outdated import is_outdated
+from indexer.ingest.paths import Request
+from indexer.ingest.prune import count_displaced
+from indexer.ingest.prune import prune as prune_folders
+from indexer.ingest.store import store
+from model.audio.decoders import on_all_cores
+from model.audio.images import read_tracks
 from model.runtime.batching import in_batches
 from model.runtime.progress import Progress, Report, quietly
-from model.signals.music.stored_cqt import column_count
 
-PATHS_PER_LOOKUP = 2000
+# Files that wait for their turn keep their features up to this size. The others are read again.
+WAITING_BYTES = 128 << 20
 
-Labels = dict[Path, dict[str, Any]]
 # Gives one result for each file, in order.
 Reader = Callable[[Catalogue, list[Location], Labels], Iterator[Arrival | Problem]]
 
@@ -34,96 +34,121 @@ class Summary:
     counts: Counter[str] = field(default_factory=Counter)  # added, replaced, known, unchanged
     failures: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    completed: int = 0  # tracks that were given features that they lacked
+    removed: int = 0
 
 
 def decode_here(
     catalogue: Catalogue, places: list[Location], labels: Labels
 ) -> Iterator[Arrival | Problem]:
-    results = catalogue.decoders.decode_all(
-        [place.path for place in places],
-        catalogue.settings.max_duration_seconds,
-        catalogue.models.active().recogniser.extractors(query=False),
-    )
-    for place, audio in zip(places, results, strict=True):
-        yield from_file(place, labels[place.path], audio)
+    extractors = catalogue.models.active().recogniser.extractors(query=False)
+    limit = catalogue.settings.max_duration_seconds
+
+    def read(place: Location) -> Arrival | Problem:
+        audio = read_tracks(catalogue.decoders, place.path, limit, extractors, place.sheet)
+        return from_file(place, labels[place.path], audio)
+
+    return on_all_cores(read, places)
 
 
-def from_file(
-    place: Location, labels: dict[str, Any], audio: Audio | AudioError
-) -> Arrival | Problem:
-    if isinstance(audio, AudioError):
-        return Problem(place.path, str(audio))
-    return arrival(audio, place.path.name, labels, place)
+def index_files(
+    catalogue: Catalogue,
+    request: Request,
+    prune: bool = False,
+    report: Report = quietly,
+    read: Reader = decode_here,
+) -> Summary:
+    """All that the command does. The summary has none of the request's own notes."""
+    summary = ingest(catalogue, request.labels, report, read, request.listed_ns)
+    summary.failures[:0] = request.problems
+    if prune:
+        pruned = prune_folders(catalogue, request.folders, [p.path for p in summary.failures])
+        summary.removed = pruned.removed_tracks
+        summary.notes += [
+            f"{folder} is empty and may be an unmounted drive; its tracks were kept"
+            for folder in pruned.empty_folders
+        ]
+    elif count := count_displaced(catalogue, request.folders):
+        summary.notes.append(f"{count} tracks have lost their file to other audio; see --prune")
+    return summary
 
 
 def ingest(
-    catalogue: Catalogue, labels: Labels, report: Report = quietly, read: Reader = decode_here
+    catalogue: Catalogue,
+    labels: Labels,
+    report: Report = quietly,
+    read: Reader = decode_here,
+    listed_ns: Mapping[Path, int] | None = None,
 ) -> Summary:
-    """Index what is new or changed. Every batch is committed, so a stopped run loses nothing."""
-    summary = Summary()
-    pending = _pending(catalogue, labels, summary)
-
-    def arrivals() -> Iterator[Arrival]:
-        results = zip(pending, read(catalogue, pending, labels), strict=True)
-        for done, (place, result) in enumerate(results, 1):
-            if isinstance(result, Problem):
-                summary.failures.append(result)
-            else:
-                summary.warnings += [Problem(place.path, warning) for warning in result.warnings]
-                yield result
-            report(Progress("indexing", done, len(pending)))
-
-    for batch in in_batches(arrivals(), lambda item: column_count(item.features), catalogue.device):
-        summary.counts.update(outcome for _, outcome in store(catalogue, batch))
+    """Index what is new or changed. Every batch is committed, and none rests on a file that is
+    still unread, so a run may stop anywhere. `listed_ns` dates the labels from a manifest."""
+    changes = find_changes(catalogue, labels, listed_ns or {})
+    summary = Summary(+Counter(unchanged=changes.unchanged), changes.failures, changes.warnings)
+    # New paths come first, so that most moved tracks have a file again when their old one is read.
+    run = _Run(catalogue, labels, summary, report, unread=changes.new + changes.changed)
+    for turn in Turn:
+        run.take(turn, read)
+    # Only now is it known which of these files are other tracks than their paths held before.
+    summary.warnings += find_changes(catalogue, run.withheld, listed_ns or {}).warnings
     recogniser = catalogue.models.active().recogniser
-    backfill(catalogue, recogniser, report)
+    summary.completed = catch_up(catalogue, recogniser, report)
     catalogue.indexes.tend(recogniser.signals, report)
     return summary
 
 
-def _pending(catalogue: Catalogue, labels: Labels, summary: Summary) -> list[Location]:
-    """The files that need decoding. The others only take on their new labels."""
-    new: list[Location] = []
-    changed: list[Location] = []
-    paths = list(labels)
-    for first in range(0, len(paths), PATHS_PER_LOOKUP):
-        places = {
-            os.fsencode(place.path): place
-            for place in _locate(paths[first : first + PATHS_PER_LOOKUP], summary)
-        }
-        with catalogue.database.reading() as session:
-            rows = session.execute(select(File.__table__).where(File.path.in_(places)))
-            known = {row.path: row for row in rows}
-        relabelled = {}
-        for key, place in places.items():
-            if not (row := known.get(key)):
-                new.append(place)
-            elif (row.size, row.modified_ns) != (place.size, place.modified_ns):
-                changed.append(place)
+@dataclass
+class _Run:
+    catalogue: Catalogue
+    labels: Labels
+    summary: Summary
+    report: Report
+    unread: list[Location]
+    waiting: list[Arrival] = field(default_factory=list)
+    waiting_bytes: int = 0
+    withheld: Labels = field(default_factory=dict)
+    done: int = 0
+
+    def __post_init__(self) -> None:
+        self.total = len(self.unread)
+
+    def take(self, turn: Turn, read: Reader) -> None:
+        """Store the files whose turn it is, and put off the others."""
+        waiting, unread = self.waiting, self.unread
+        self.waiting, self.unread, self.waiting_bytes = [], [], 0
+        results = chain(waiting, read(self.catalogue, unread, self.labels) if unread else ())
+        due = self._due(results, turn)
+        for batch in in_batches(due, lambda item: item.columns, self.catalogue.device):
+            stored = store(self.catalogue, batch, self.labels)
+            self.summary.counts.update(outcome for _, outcome in stored)
+
+    def _due(self, results: Iterable[Arrival | Problem], turn: Turn) -> Iterator[Arrival]:
+        for result in results:
+            if isinstance(result, Problem):
+                self.summary.failures.append(result)
+            elif item := self._admitted(result, turn):
+                yield item
             else:
-                summary.counts["unchanged"] += 1
-                if new_labels(row.labels, labels[place.path]):
-                    relabelled[key] = labels[place.path]
-        _relabel(catalogue, relabelled)
-    # New paths come first: if a file was moved and another took its name, its track follows it.
-    return new + changed
+                continue
+            self.done += 1
+            self.report(Progress("indexing", self.done, self.total))
 
-
-def _locate(paths: list[Path], summary: Summary) -> Iterator[Location]:
-    for path in paths:
-        try:
-            status = path.stat()
-        except OSError as error:
-            summary.failures.append(Problem(path, f"cannot be read: {error.strerror}"))
-            continue
-        if stat.S_ISREG(status.st_mode):
-            yield Location(path, status.st_size, status.st_mtime_ns)
-        else:
-            summary.failures.append(Problem(path, "not a regular file"))
-
-
-def _relabel(catalogue: Catalogue, labels: dict[bytes, dict[str, Any]]) -> None:
-    if labels:
-        with catalogue.database.writing() as session:
-            for file in session.scalars(select(File).where(File.path.in_(labels))).all():
-                relabel(session, file, labels[file.path])
+    def _admitted(self, read: Arrival, turn: Turn) -> Arrival | None:
+        assert read.location
+        item, warnings = read, list(read.audio.warnings)
+        with self.catalogue.database.reading() as session:
+            if is_outdated(session, read.location, item.labels, item.digest):
+                item = item.with_labels({})
+                self.withheld[read.location.path] = read.labels
+            is_due = Identity(session, self.catalogue.settings, self.labels).turn(item) <= turn
+        if not is_due:
+            self.waiting_bytes += sum(len(data) for own in read.features for data in own.values())
+            if self.waiting_bytes <= WAITING_BYTES:
+                self.waiting.append(read)
+            else:
+                self.unread.append(read.location)
+            return None
+        if item.parts and (unused := sorted(item.labels.keys() & NOT_SHARED)):
+            warnings.append(f"the manifest's {', '.join(unused)} cannot hold for all its tracks")
+        self.summary.warnings += [Problem(read.location.path, warning) for warning in warnings]
+        return item

@@ -1,147 +1,172 @@
-"""Decide which track a recording is, and write it down."""
+"""Write down decoded files and uploads as the tracks that they are."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
+from indexer.ingest.arrivals import Arrival, Location, shared
+from indexer.ingest.discovery import Labels
+from indexer.ingest.identity import Identity
+from indexer.ingest.outdated import note_departure, note_use
+from indexer.ingest.sources import drop_playback, files_of
+from indexer.ingest.stamps import is_gone
 from indexer.storage.assignment import assign, new_labels
 from indexer.storage.database import read_state
 from indexer.storage.features import delete_features, write_features
-from indexer.storage.metadata import MAX_TEXT, clean_text, from_tags
-from indexer.storage.registry import LoadedModel
-from indexer.storage.tables.files import File
+from indexer.storage.settings import Settings
+from indexer.storage.tables.files import File, Upload
 from indexer.storage.tables.tracks import Track
 from model.audio.decoding import Audio
-from model.features import Features
+from model.audio.spans import split_digest
+from model.recogniser import Recogniser
 
 Outcome = Literal["added", "replaced", "known"]
 
 
-@dataclass(frozen=True)
-class Location:
-    path: Path
-    size: int
-    modified_ns: int
+def store(
+    catalogue: Catalogue, arrivals: list[Arrival], said: Labels | None = None
+) -> list[tuple[Track, Outcome]]:
+    """Embed what still needs it, and commit the batch, all or nothing.
 
-
-@dataclass(frozen=True)
-class Arrival:
-    """A decoded file or upload."""
-
-    filename: str
-    duration_seconds: float
-    digest: str
-    tags: dict[str, Any]
-    labels: dict[str, Any]
-    features: Features  # as extracted; `store` completes them
-    location: Location | None
-    warnings: list[str]
-
-
-def arrival(
-    audio: Audio, filename: str, labels: dict[str, Any], location: Location | None = None
-) -> Arrival:
-    filename = clean_text(filename[-MAX_TEXT:]) or "upload"
-    tags, features = from_tags(audio.tags, filename), dict(audio.features)
-    return Arrival(
-        filename,
-        audio.duration_seconds,
-        audio.digest,
-        tags,
-        labels,
-        features,
-        location,
-        audio.warnings,
-    )
-
-
-def store(catalogue: Catalogue, arrivals: list[Arrival]) -> list[tuple[Track, Outcome]]:
-    """Embed what still needs it, and commit the batch, all or nothing."""
+    `said` has the labels of all the files of the run. An album image gives several results.
+    """
+    tracks = [own for item in arrivals for own in item.tracks]
     with catalogue.database.reading() as session:
-        digests = Track.audio_digest.in_([item.digest for item in arrivals])
+        digests = Track.audio_digest.in_([own.digest for own in tracks])
         known = set(session.scalars(select(Track.audio_digest).where(digests)))
     while True:
         model = catalogue.models.active()
-        model.recogniser.complete([item.features for item in arrivals if item.digest not in known])
+        model.recogniser.complete([own.audio.features for own in tracks if own.digest not in known])
         with catalogue.database.writing() as session:
             if read_state(session).active_model_id == model.id:
-                return [_store_one(session, item, model) for item in arrivals]
+                identity = Identity(session, catalogue.settings, said or {})
+                writer = _Writer(session, identity, model.recogniser)
+                return [result for item in arrivals for result in writer.write(item)]
 
 
-def relabel(session: Session, file: File, labels: dict[str, Any]) -> None:
-    """Apply what a manifest or folder says now that it did not say before."""
-    assign(session, session.get_one(Track, file.track_id), new_labels(file.labels, labels))
-    file.labels = file.labels | labels
-
-
-def _store_one(session: Session, item: Arrival, model: LoadedModel) -> tuple[Track, Outcome]:
-    file = session.get(File, os.fsencode(item.location.path)) if item.location else None
-    track, outcome = _identity(session, item, file)
-    # A further copy of a track's audio adds what was missing, and overrules nothing.
-    in_charge = outcome != "known" or _speaks_for(session, track, item, file)
-    if in_charge:
-        track.filename = item.filename
-    labels = new_labels(file.labels if file and file.track_id == track.id else {}, item.labels)
-    assign(session, track, labels, overrule=in_charge, tags=item.tags if in_charge else None)
-
-    if outcome != "known":
-        track.audio_digest, track.duration_seconds = item.digest, item.duration_seconds
-        session.add(track)
-        session.flush()
+def give_sound(
+    session: Session, settings: Settings, track: Track, audio: Audio, kinds: list[str]
+) -> None:
+    """In place of any that the track had. The audio's features must be complete."""
+    if track.id is not None:
+        drop_playback(settings, track.audio_digest)
         delete_features(session, track.id)
-        # Done by now, unless its audio was known and it is a track of its own after all.
-        model.recogniser.complete([item.features])
-        write_features(session, track.id, item.features, model.recogniser.kinds)
-        read_state(session).track_count += outcome == "added"
-    if place := item.location:
-        session.merge(
-            File(
-                path=os.fsencode(place.path),
-                track_id=track.id,
-                size=place.size,
-                modified_ns=place.modified_ns,
-                labels=(file.labels if file else {}) | item.labels,
-            )
-        )
-    return track, outcome
+    track.audio_digest, track.duration_seconds = audio.digest, audio.duration_seconds
+    track.codec, track.bit_rate = audio.codec, audio.bit_rate
+    session.add(track)
+    session.flush()
+    write_features(session, track.id, audio.features, kinds)
 
 
-def _identity(session: Session, item: Arrival, file: File | None) -> tuple[Track, Outcome]:
-    """The same audio is the same track, unless the user has given the two different ids."""
-    here = session.get_one(Track, file.track_id) if file else None
-    if here and here.audio_digest == item.digest:
-        return here, "known"
-    external_id = item.labels.get("external_id")
-    for twin in session.scalars(select(Track).filter_by(audio_digest=item.digest).order_by("id")):
-        if external_id is None or twin.external_id in (None, external_id):
-            return twin, "known"
-    if here and not _has_other_file(session, here, item):
-        return here, "replaced"
-    return Track(tags={}), "added"
+def labels_for(track: Track, labels: dict[str, Any]) -> dict[str, Any]:
+    """Those of its file's labels that are about the track."""
+    return shared(labels) if split_digest(track.audio_digest)[1] else labels
 
 
-def _speaks_for(session: Session, track: Track, item: Arrival, file: File | None) -> bool:
-    """Whether this is the track's own file, re-tagged or moved, and not a further copy."""
-    if item.location is None:
-        return False
-    own = file is not None and file.track_id == track.id and track.filename == item.filename
-    return own or not _has_other_file(session, track, item)
+@dataclass(frozen=True)
+class _Writer:
+    session: Session
+    identity: Identity
+    recogniser: Recogniser
+
+    def write(self, item: Arrival) -> list[tuple[Track, Outcome]]:
+        if not (place := item.location):
+            track, outcome = self._write_track(item, item, self.identity.track_with(item), set())
+            self.session.merge(Upload(track_id=track.id, is_damaged=False))
+            return [(track, outcome)]
+        known = [self.identity.track_with(own) for own in item.tracks]
+        whole = self.identity.track_with(item) if item.parts else known[0]
+        whole = whole or self.identity.misread(item)
+        # An image is still its tracks without its sheet, and a track that it was as a whole stays.
+        besides = [whole] if whole else []
+        if not item.parts:
+            known, besides = [whole], list(self.identity.parts_of(item.digest))
+        results: list[tuple[Track, Outcome]] = []
+        taken = {track.id for track in known if track}
+        if item.parts or whole or not besides:
+            for own, track in zip(item.tracks, known, strict=True):
+                results.append(self._write_track(item, own, track, taken))
+                taken.add(results[-1][0].id)
+        for track in besides:
+            self._describe(track, item, place, None)
+        self._note_files(item, place, [*(track for track, _ in results), *besides])
+        return results or [(track, "known") for track in besides]
+
+    def _write_track(
+        self, item: Arrival, own: Arrival, track: Track | None, taken: set[int]
+    ) -> tuple[Track, Outcome]:
+        session, place = self.session, item.location
+        outcome: Outcome = "known"
+        if not track:
+            # Done by now, unless its audio was known and it is a track of its own after all.
+            self.recogniser.complete([own.audio.features])
+            track = self.identity.predecessor(item, own, taken, self.recogniser)
+            outcome = "replaced" if track else "added"
+        if not track:
+            track = Track(tags={}, filename=own.filename)
+            assign(session, track, own.labels, tags=own.tags)
+            read_state(session).track_count += 1
+        elif place:
+            self._describe(track, item, place, own.tags)
+        else:
+            assign(session, track, own.labels, overrule=False)
+        if outcome == "replaced" and split_digest(track.audio_digest)[0] != item.digest:
+            for row in files_of(session, track.id):
+                note_departure(session, row)
+                row.is_former = True
+        if outcome != "known":
+            give_sound(session, self.identity.settings, track, own.audio, self.recogniser.kinds)
+        elif track.codec is None:
+            track.codec, track.bit_rate = own.audio.codec, own.audio.bit_rate
+        return track, outcome
+
+    def _describe(
+        self, track: Track, item: Arrival, place: Location, tags: dict[str, Any] | None
+    ) -> None:
+        """Its own file, re-tagged or moved, speaks for a track. A further copy only fills gaps,
+        unless a manifest says things of it that it says of no other."""
+        others = self.identity.other_files(track, place)
+        here = self.session.get(File, (place.key, track.id))
+        is_own = not others or bool(here and not here.is_former and track.filename == item.filename)
+        before = self.identity.earlier_labels(track, place)
+        labels = new_labels(before, labels_for(track, item.labels))
+        if is_own:
+            track.filename = item.filename
+        rivals = [file for file in others if not _is_same_file(file.path, place)]
+        is_undisputed = not any(file.labels.keys() & labels.keys() for file in rivals)
+        overrule = is_own or not rivals or (is_undisputed and place.listed_ns is not None)
+        assign(self.session, track, labels, overrule or bool(here), tags if is_own else None)
+
+    def _note_files(self, item: Arrival, place: Location, tracks: list[Track]) -> None:
+        """The path holds these tracks, and no others."""
+        ids = {track.id for track in tracks}
+        for row in self.session.scalars(select(File).filter_by(path=place.key)).all():
+            if row.track_id not in ids:
+                note_departure(self.session, row)
+                row.is_former = True
+        note_use(self.session, place, item.labels)
+        for track in tracks:
+            labels = self.identity.earlier_labels(track, place) | item.labels
+            self._forget_old_places(track, place)
+            key = {"path": place.key, "track_id": track.id}
+            self.session.merge(File(**key, **place.stamp, is_former=False, labels=labels))
+
+    def _forget_old_places(self, track: Track, place: Location) -> None:
+        """A file that is merely missing may be on a drive that is not mounted, and is kept."""
+        elsewhere = select(File).where(File.track_id == track.id, File.path != place.key)
+        for row in self.session.scalars(elsewhere).all():
+            if row.is_former or (row.inode == place.stamp["inode"] and is_gone(row.path)):
+                note_departure(self.session, row)
+                self.session.delete(row)
 
 
-def _has_other_file(session: Session, track: Track, item: Arrival) -> bool:
-    files = session.scalars(select(File).filter_by(track_id=track.id))
-    own = item.location and os.fsencode(item.location.path)
-    return any(file.path != own and _is_unchanged(file) for file in files)
-
-
-def _is_unchanged(file: File) -> bool:
-    try:
-        status = os.stat(file.path)
-    except OSError:
-        return False
-    return (status.st_size, status.st_mtime_ns) == (file.size, file.modified_ns)
+def _is_same_file(path: bytes, place: Location) -> bool:
+    """Such as through a link."""
+    with suppress(OSError):
+        return os.path.samefile(path, place.path)
+    return False

@@ -3,10 +3,10 @@
 import shutil
 from typing import Any, BinaryIO
 
-from sqlalchemy import exists, select
-
 from indexer.catalogue import Catalogue
-from indexer.ingest.store import Outcome, arrival, store
+from indexer.ingest.arrivals import arrival
+from indexer.ingest.sources import drop_unused_copies
+from indexer.ingest.store import Outcome, store
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tracks import delete_track, get_track
 from model.audio.decoding import Audio
@@ -28,8 +28,4 @@ def remove_track(catalogue: Catalogue, track_id: int) -> None:
     with catalogue.database.writing() as session:
         digest = get_track(session, track_id).audio_digest
         delete_track(session, track_id)
-        session.flush()
-        shared = session.scalar(select(exists().where(Track.audio_digest == digest)))
-    if not shared:
-        catalogue.settings.upload_path(digest).unlink(missing_ok=True)
-        catalogue.settings.playback_path(digest).unlink(missing_ok=True)
+    drop_unused_copies(catalogue.database, catalogue.settings, digest)

@@ -8,12 +8,14 @@ import av
 import numpy as np
 import soxr
 
+from indexer.ingest.arrivals import from_file
 from indexer.ingest.discovery import discover
-from indexer.ingest.run import from_file, ingest
+from indexer.ingest.run import ingest
 from indexer.search.queries import identify
 from indexer.storage.features import count_lacking
 from indexer.storage.tracks import list_tracks
 from model.audio.decoding import Audio, decode
+from model.audio.images import decode_tracks
 from model.audio.stream import open_sound
 from model.checkpoints import load_bundled
 from model.errors import AudioError
@@ -74,14 +76,16 @@ def seconds(samples, start, end):
 def index_folder(catalogue, folder, works_from_folders=False, in_process=True):
     """Starting decoder processes takes longer than decoding a few tunes, so most tests do not."""
     labels = discover([folder], works_from_folders).labels
-    return ingest(catalogue, labels, read=_read_here) if in_process else ingest(catalogue, labels)
+    return ingest(catalogue, labels, read=read_here) if in_process else ingest(catalogue, labels)
 
 
-def _read_here(catalogue, places, labels):
+def read_here(catalogue, places, labels):
     extractors = catalogue.models.active().recogniser.extractors(query=False)
+    limit = catalogue.settings.max_duration_seconds
     for place in places:
         try:
-            audio = decoded(place.path, extractors=extractors)
+            with place.path.open("rb") as file:
+                audio = decode_tracks(file, limit, extractors, place.sheet)
         except AudioError as error:
             audio = error
         yield from_file(place, labels[place.path], audio)

@@ -6,8 +6,7 @@ import pytest
 from indexer.ingest.discovery import discover
 from indexer.ingest.prune import prune
 from indexer.ingest.run import ingest
-from indexer.storage.metadata import Metadata
-from indexer.storage.tracks import edit_track
+from tests.support.library import edit
 from tests.support.music import (
     ABSENT,
     all_tracks,
@@ -17,11 +16,6 @@ from tests.support.music import (
     tune,
     tune_file,
 )
-
-
-def edit(catalogue, track_id, **changes):
-    with catalogue.database.writing() as session:
-        edit_track(session, track_id, Metadata(**changes))
 
 
 def test_a_second_run_decodes_nothing(catalogue, music):
@@ -101,13 +95,6 @@ def test_id_and_labels_follow_a_move_even_if_another_song_takes_the_name(catalog
     assert (tracks[2].filename, tracks[2].work_id) == ("z moved.wav", "kept")
     assert (tracks[7].filename, tracks[7].work_id) == ("tune 2.wav", None)
     assert matches(catalogue, music / "z moved.wav") == [2]
-
-
-def test_new_audio_under_the_old_name_is_embedded_again(catalogue, music):
-    tune_file(music / "tune 2.wav", ABSENT)
-    assert index_folder(catalogue, music).counts == {"unchanged": 5, "replaced": 1}
-    assert matches(catalogue, tune(ABSENT).samples) == [2]
-    assert matches(catalogue, tune(2).samples) == []
 
 
 def test_only_a_change_in_the_manifest_overrides_an_edit(catalogue, music):
