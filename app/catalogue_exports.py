@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.csv_lines import csv_line
-from app.exports import TRACK_COLUMNS, WORK_COLUMNS
+from app.schemas.tracks import TRACK_COLUMNS, WORK_COLUMNS
 from indexer.storage.metadata import FREE
 from indexer.storage.settings import Settings
 from indexer.storage.tables.tracks import Track, Work

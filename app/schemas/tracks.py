@@ -5,6 +5,13 @@ from pydantic import Field
 from app.schemas.base import Body, Seconds, Total, Warnings, told
 from indexer.storage.metadata import FIELDS
 
+# A track's columns in every CSV file. Programs rely on their order.
+TRACK_COLUMNS = [
+    *("external_id", "title", "artist", "album", "year", "isrc", "work_id"),
+    *("filename", "duration_seconds"),
+]
+WORK_COLUMNS = ["work_title", "iswc", "writers"]
+
 
 class Track(Body):
     id: int = told("Never used for another track.", 17)
