@@ -78,7 +78,8 @@ def _readable(session: Session, settings: Settings, recogniser: Recogniser) -> s
     """The tracks that lack features, and have an unchanged file or an upload."""
     if (condition := lacks(session, recogniser.kinds)) is None:
         return set()
-    files = select(*File.stamp_columns(), File.track_id).join(Track).where(~File.is_former)
+    files = select(*File.stamp_columns(), File.track_id).join(Track)
+    files = files.where(~File.is_former, ~File.is_damaged)
     found = {row.track_id for row in session.execute(files.where(condition)) if is_intact(row)}
     folder = settings.upload_path("-").parent
     if kept := set(os.listdir(folder) if folder.is_dir() else ()):

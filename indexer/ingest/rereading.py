@@ -48,14 +48,12 @@ def read_again(
     with catalogue.database.reading() as session:
         for track, stored in tracks:
             for path in sources_of(session, settings, track):
-                file = session.get(File, (os.fsencode(path), track.id))
-                if is_thorough or not file or is_intact(file):
+                if is_thorough or _is_promising(session, track, path):
                     holders.setdefault(path, []).append((track, stored))
     for path, held in holders.items():
-        if not (wanted := [(track, stored) for track, stored in held if track.id not in found]):
-            continue
+        wanted = [(track, stored) for track, stored in held if track.id not in found]
         sounds = _decoded(catalogue, path, [track for track, _ in wanted], extractors)
-        for (track, stored), audio in zip(wanted, sounds, strict=True):
+        for (track, stored), audio in zip(wanted, sounds, strict=False):
             with catalogue.database.reading() as session:
                 if audio and (
                     audio.digest == track.audio_digest
@@ -63,7 +61,7 @@ def read_again(
                 ):
                     found[track.id] = Reading(path, audio, _differs(track, stored, audio))
                     continue
-            _give_up(catalogue, track, path)
+            _give_up(catalogue, track, path, is_damaged=audio is None)
     return found
 
 
@@ -86,15 +84,25 @@ def take_reading(session: Session, settings: Settings, track: Track, reading: Re
             setattr(file, name, value)
 
 
+def _is_promising(session: Session, track: Track, path: Path) -> bool:
+    if file := session.get(File, (os.fsencode(path), track.id)):
+        return not file.is_damaged and is_intact(file)
+    upload = session.get(Upload, track.id)
+    return not (upload and upload.is_damaged)
+
+
 def _decoded(
     catalogue: Catalogue, path: Path, tracks: list[Track], extractors: Extractors
 ) -> list[Audio | None]:
+    """One for each track; but nothing if the file could not be read, which may pass."""
+    if not tracks:
+        return []
     spans = [split_digest(track.audio_digest)[1] for track in tracks]
     limit = max(longest_seconds(catalogue.settings, track) for track in tracks)
     try:
         sounds = catalogue.decoders.run(decode_spans, path, limit, extractors, spans)
-    except AudioError:
-        sounds = {}
+    except AudioError as error:
+        return [] if isinstance(error.__cause__, OSError) else [None] * len(tracks)
     return [sounds.get(span) for span in spans]
 
 
@@ -109,11 +117,12 @@ def _differs(track: Track, stored: Features, audio: Audio) -> bool:
     return old.shape != new.shape or np.abs(old - new).sum() > SAME_WITHIN_SHARE * new.sum()
 
 
-def _give_up(catalogue: Catalogue, track: Track, path: Path) -> None:
-    """A file counts as changed from now on, so only an indexing run over it reads it again."""
+def _give_up(catalogue: Catalogue, track: Track, path: Path, is_damaged: bool) -> None:
+    """A file with other audio counts as changed, so that the next run over it settles it."""
     with catalogue.database.writing() as session:
         if path != catalogue.settings.upload_path(track.audio_digest):
             row = update(File).filter_by(path=os.fsencode(path), track_id=track.id)
-            session.execute(row.values(modified_ns=UNKNOWN))
+            mark = {"is_damaged": True} if is_damaged else {"modified_ns": UNKNOWN}
+            session.execute(row.values(mark))
         elif session.get(Track, track.id):
             session.merge(Upload(track_id=track.id, is_damaged=True))

@@ -74,11 +74,14 @@ class _Writer:
     identity: Identity
     recogniser: Recogniser
 
+    def _write_upload(self, item: Arrival) -> list[tuple[Track, Outcome]]:
+        track, outcome = self._write_track(item, item, self.identity.track_with(item), set())
+        self.session.merge(Upload(track_id=track.id, is_damaged=False))
+        return [(track, outcome)]
+
     def write(self, item: Arrival) -> list[tuple[Track, Outcome]]:
         if not (place := item.location):
-            track, outcome = self._write_track(item, item, self.identity.track_with(item), set())
-            self.session.merge(Upload(track_id=track.id, is_damaged=False))
-            return [(track, outcome)]
+            return self._write_upload(item)
         known = [self.identity.track_with(own) for own in item.tracks]
         whole = self.identity.track_with(item) if item.parts else known[0]
         whole = whole or self.identity.misread(item)
@@ -154,7 +157,8 @@ class _Writer:
             labels = self.identity.earlier_labels(track, place) | item.labels
             self._forget_old_places(track, place)
             key = {"path": place.key, "track_id": track.id}
-            self.session.merge(File(**key, **place.stamp, is_former=False, labels=labels))
+            state = {"is_former": False, "is_damaged": False, "labels": labels}
+            self.session.merge(File(**key, **place.stamp, **state))
 
     def _forget_old_places(self, track: Track, place: Location) -> None:
         """A file that is merely missing may be on a drive that is not mounted, and is kept."""

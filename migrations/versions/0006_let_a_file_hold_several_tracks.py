@@ -43,6 +43,7 @@ def _rebuild_files() -> sa.Table:
         sa.Column("path", sa.LargeBinary(), nullable=False),
         sa.Column("track_id", sa.Integer(), _track("files"), nullable=False),
         sa.Column("is_former", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("is_damaged", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("modified_ns", sa.BigInteger(), nullable=False),
         sa.Column("inode", sa.BigInteger(), nullable=True),

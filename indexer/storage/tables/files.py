@@ -19,6 +19,7 @@ class File(Base):
     )
     # The path now holds other audio. The row tells pruning under which folder the track was lost.
     is_former: Mapped[bool] = mapped_column(server_default=false())
+    is_damaged: Mapped[bool] = mapped_column(server_default=false())  # it no longer decodes
 
     size: Mapped[int] = mapped_column(BigInteger)
     modified_ns: Mapped[int] = mapped_column(BigInteger)

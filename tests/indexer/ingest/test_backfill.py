@@ -58,7 +58,7 @@ def test_a_run_gives_missing_features_and_reads_no_useless_file_twice(empty, tmp
         os.utime(path, ns=(0, status.st_mtime_ns))
 
     assert index(empty, paths[0]).completed == 1
-    assert index(empty, paths[0]).completed == 0
+    assert index(empty, paths[0], paths[3]).counts == {"unchanged": 2}
     assert sorted(opened) == sorted(["1.wav", "4.wav", damaged.name])
     assert (column(empty, "codec")[1], lacking(empty)) == ("pcm_s16le", 4)
 
