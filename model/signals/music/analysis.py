@@ -12,7 +12,7 @@ from model.arrays import Floats
 from model.networks.frames import SILENCE, FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
-from model.runtime.device import mixed_precision
+from model.runtime.device import convolution_precision, mixed_precision
 from model.signals.music.alignment import Aligner, whitened
 from model.signals.music.frames import Frames, from_levels
 from model.signals.music.repeats import blend_repeats
@@ -22,6 +22,7 @@ from model.units import COLUMNS_PER_FRAME
 # Silence between the tracks of a batch, longer than either network can see.
 GAP_COLUMNS = 32
 GAP_FRAMES = 16
+LENGTH_GAPS = 2  # a batch is filled up to a multiple of this many gaps
 
 Embedder = SegmentEmbedder | VINet
 
@@ -59,7 +60,7 @@ class Analyser(nn.Module):
     def activations(self, cqts: Sequence[Floats]) -> list[Floats]:
         """The encoder's output, each float32 (time, 12, depth + 1) with the melody last."""
         tracks = self._tensors(cqts)
-        with mixed_precision(self.device):
+        with convolution_precision(self.device):
             outputs = _in_one_pass(self.encoder.with_melody, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
         return [frames.cpu().numpy() for frames in map(_unless_silent, outputs, tracks)]
 
@@ -148,5 +149,8 @@ def _in_one_pass(
     pieces = [silence]
     for track in tracks:
         pieces += [track[: len(track) // stride * stride], silence]
+    # Kernels are compiled for each length, so few lengths should occur.
+    filling = -sum(map(len, pieces)) % (LENGTH_GAPS * gap)
+    pieces[-1] = silence.new_zeros(gap + filling, *silence.shape[1:])
     outputs = network(torch.cat(pieces)[None])[0]
     return list(outputs.split([len(piece) // stride for piece in pieces])[1::2])
