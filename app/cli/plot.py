@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
@@ -10,7 +9,6 @@ from app.cli.display import RELATIONS, clock
 from indexer.search.comparison import Comparison
 from model.errors import SamesongError
 from model.runtime.files import replacing
-from model.units import FRAME_SECONDS
 
 FORMATS = ("png", "svg", "pdf", "jpg")
 
@@ -27,7 +25,7 @@ def plot_alignment(path: Path, comparison: Comparison, query_name: str, track_na
     assert verdict.alignment, "a comparison is always aligned"
     figure = Figure((7, 6), 110, layout="constrained")
     axes = figure.subplots()
-    height, width = np.array(similarity.shape) * FRAME_SECONDS
+    height, width = comparison.query.duration_seconds, comparison.track.duration_seconds
     extent = (0, width, 0, height)
     axes.imshow(similarity, "Greys", vmin=0, vmax=5, origin="lower", aspect="auto", extent=extent)
     axes.plot(*verdict.alignment.points().T[::-1], color="#e8590c", linewidth=3, alpha=0.7)

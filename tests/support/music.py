@@ -129,7 +129,7 @@ def encode(path, samples, codec, rate=44100, gains=(1, 1), tags=None, container=
     with av.open(str(path), "w", container, container_options=options) as output:
         output.metadata.update(tags or {})
         stream = output.add_stream(codec, rate, layout=layout)
-        stream.bit_rate = 48000 * len(gains)
+        stream.cctx.bit_rate = 48000 * len(gains)
         for first in range(0, channels.shape[1], 4096):
             block = np.ascontiguousarray(channels[:, first : first + 4096])
             frame = av.AudioFrame.from_ndarray(block, "fltp", layout)

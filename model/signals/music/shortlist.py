@@ -10,7 +10,7 @@ from model.signals.base import Neighbours, Proposal
 from model.signals.music.settings import MatchSettings
 from model.signals.music.similarity import Embeddings, similarities
 
-TRACKS_PER_PRODUCT = 1000
+PRODUCTS_PER_STEP = 1 << 24  # bounds the memory for a long query among long tracks
 
 
 @dataclass
@@ -25,8 +25,10 @@ class Shortlist:
     def score(self, embeddings: dict[int, Floats]) -> None:
         self.embeddings |= embeddings
         tracks, ours = list(embeddings), Embeddings.of([self.query])
-        for first in range(0, len(tracks), TRACKS_PER_PRODUCT):
-            some = tracks[first : first + TRACKS_PER_PRODUCT]
+        longest = max(map(len, embeddings.values()), default=1)
+        step = max(PRODUCTS_PER_STEP // (len(self.query) * longest), 1)
+        for first in range(0, len(tracks), step):
+            some = tracks[first : first + step]
             scores = similarities(ours, Embeddings.of([embeddings[track] for track in some]))
             self.similarity.update(zip(some, scores[0].tolist(), strict=True))
 
