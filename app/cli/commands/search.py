@@ -29,6 +29,13 @@ def identify(
         int, typer.Option(min=1, max=MOST_CANDIDATES, help="Candidates for each file.")
     ] = DEFAULT_LIMIT,
     rerank: Rerank = None,
+    matches_only: Annotated[
+        bool, typer.Option("--matches-only", help="Leave out the candidates that are no match.")
+    ] = False,
+    min_confidence: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="Leave out the candidates below this confidence."),
+    ] = None,
 ) -> None:
     """Find the versions of each file's song in the catalogue."""
     form, files = chosen_form(json=as_json, csv=as_csv), files_under(paths)
@@ -55,7 +62,9 @@ def identify(
                 printer.failure(file, str(audio))
             else:
                 _warn(file, audio)
-                answer = queries.identify(catalogue, audio, limit, rerank)
+                answer = queries.identify(
+                    catalogue, audio, limit, rerank, matches_only, min_confidence
+                )
                 printer.answer(file, Identification.of(answer))
             report(Progress("identifying", done, len(files)))
     if failed:
