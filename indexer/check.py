@@ -1,13 +1,16 @@
 """Verify the database, the features and the index against one another, and repair what can be."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import delete, func, select, text
 
 from indexer.catalogue import Catalogue
 from indexer.ingest.backfill import backfill
+from indexer.scans.pending import end_lost_scans
 from indexer.storage.database import Database, read_state
 from indexer.storage.features import checksum, count_lacking, tracks_lacking
 from indexer.storage.registry import digest_of
@@ -45,6 +48,9 @@ def check(catalogue: Catalogue, report: Report = quietly) -> Iterator[Finding]:
             yield Finding(cause, keeper.is_sound())
         elif signal.kinds[-1] in {kind for _, kind in damaged}:
             keeper.tend(report, rebuild=True)
+    if lost := end_lost_scans(catalogue):
+        cure = "`samesong scans recheck` finishes those that are kept"
+        yield Finding(f"{lost} scans waited for a job that is gone; {cure}", True)
     yield from _check_leftovers(catalogue.database, catalogue.settings)
 
 
@@ -118,14 +124,26 @@ def _restore_features(
 
 
 def _check_leftovers(database: Database, settings: Settings) -> Iterator[Finding]:
-    leftovers = list(settings.data_dir.glob("*/*.partial"))
+    uploads = _without_track(database, settings.upload_path("any").parent.glob("*"))
+    if count := _remove_old(path for path in uploads if path.suffix != ".partial"):
+        yield Finding(f"{count} uploaded files belonged to no track", True)
+    playable = _without_track(database, settings.playback_path("any").parent.glob("*.flac"))
+    if count := _remove_old([*settings.data_dir.glob("*/*.partial"), *playable]):
+        yield Finding(f"{count} temporary files were left over", True)
+
+
+def _without_track(database: Database, paths: Iterable[Path]) -> list[Path]:
+    """Of files that are named by the digest of their sound."""
+    any_track = select(Track.id).limit(1)
     with database.reading() as session:
-        for path in settings.playback_path("").parent.glob("*.flac"):
-            if not session.scalar(select(Track.id).filter_by(audio_digest=path.stem).limit(1)):
-                leftovers.append(path)
-    if old := [
-        path for path in leftovers if path.stat().st_mtime < time.time() - ABANDONED_SECONDS
-    ]:
-        for path in old:
-            path.unlink(missing_ok=True)
-        yield Finding(f"{len(old)} temporary files were left over", True)
+        return [p for p in paths if not session.scalar(any_track.filter_by(audio_digest=p.stem))]
+
+
+def _remove_old(paths: Iterable[Path]) -> int:
+    count = 0
+    for path in paths:
+        with suppress(FileNotFoundError):  # a running server has finished with it
+            if path.is_file() and path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                path.unlink()
+                count += 1
+    return count

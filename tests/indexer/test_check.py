@@ -9,7 +9,7 @@ from indexer.check import check
 from indexer.storage.tables.features import Feature
 from indexer.storage.tables.state import State
 from tests.support.music import COVERED, bundled, matches, music_index
-from tests.support.service import samesong
+from tests.support.service import ADMIN, post_file, samesong
 
 CQT, FRAMES, VECTORS = bundled().music.kinds
 ONE, ALL = "1 tracks had damaged features, or none", "6 tracks had damaged features, or none"
@@ -66,6 +66,21 @@ def test_the_command_says_what_it_could_not_repair(catalogue, settings, music):
         "repaired: the music index was missing, damaged or stale",
         "repaired: 1 temporary files were left over",
     ]
+
+
+def test_an_upload_without_a_track_is_removed_once_it_is_old(client, catalogue, settings, cover):
+    post_file(client, "/tracks", cover, headers=ADMIN)
+    (kept,) = settings.data_dir.glob("uploads/*")
+    lost, arriving = settings.upload_path("a" * 64), settings.upload_path("b" * 64)
+    for path in (lost, arriving):
+        path.touch()
+    for path in (kept, lost):
+        os.utime(path, (0, 0))
+
+    (found,) = check(catalogue)
+
+    assert (found.text, found.repaired) == ("1 uploaded files belonged to no track", True)
+    assert set(settings.data_dir.glob("uploads/*")) == {kept, arriving}
 
 
 def test_a_damaged_database_file_is_named(catalogue, settings):

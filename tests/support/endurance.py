@@ -16,6 +16,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import httpx2
+import numpy as np
 import psutil
 from sqlalchemy import select
 
@@ -28,7 +29,19 @@ from indexer.storage.tables.works import Label
 from model import checkpoints
 from model.synthetic.tunes import write_wav
 from tests.support.music import candidates, lacking, seconds, tune
-from tests.support.service import ADMIN, ADMIN_TOKEN, post_file, samesong, server, started, wait_for
+from tests.support.service import (
+    ADMIN,
+    ADMIN_TOKEN,
+    FORM_HEAD,
+    begin_request,
+    client_with,
+    post_file,
+    samesong,
+    server,
+    server_here,
+    started,
+    wait_for,
+)
 
 QUIET = {"stderr": subprocess.DEVNULL}
 FILES_PER_RUN = 12
@@ -40,7 +53,7 @@ class Ordeal:
     def __init__(self, settings, folder, seed):
         self.folder, self.random = folder, random.Random(seed)
         self.catalogue = Catalogue(settings)
-        self.files, self.tracks, self.labels, self.tally = 0, {}, {}, Counter()
+        self.files, self.tracks, self.labels, self.scans, self.tally = 0, {}, {}, {}, Counter()
         for name in "abc":  # only two keep their embeddings, so a third always has work to do
             self.catalogue.models.add(name, checkpoints.BUNDLED_WEIGHTS.read_bytes())
 
@@ -89,6 +102,24 @@ class Ordeal:
             assert jobs.get(job.id).status == "succeeded"
         assert self.catalogue.models.active().id == model.id
 
+    def kill_scanner(self):
+        """During a scan, which the next worker then finishes."""
+        played = write_wav(
+            self.folder / "played.wav", np.concatenate([tune(n).samples for n in (2, 3)])
+        )
+        with server_here(self.catalogue) as client:
+            route = f"/scans/{post_file(client, '/scans', played).json()['id']}"
+            with started("worker", **QUIET):
+                wait_for(lambda: client.get(route).json()["status"] != "queued", 0.02)
+                time.sleep(self.random.uniform(0, 0.5))
+            self.tally["scans that were cut short"] += (
+                client.get(route).json()["status"] == "running"
+            )
+            with started("worker", **QUIET):
+                wait_for(lambda: client.get(route).json()["status"] not in ("queued", "running"))
+            self.scans[route] = starts_of_matches(client, route)
+        assert self.scans[route]
+
     def verify(self):
         samesong("index", self.folder / "music")
         names = all_names(self.catalogue)
@@ -100,7 +131,17 @@ class Ordeal:
         assert self.labels.items() <= labels.items()
         assert list(check(self.catalogue)) == []
         assert len(candidates(self.catalogue, tune(1).samples, len(names), 0)) == len(names)
+        assert lacking(self.catalogue) == 0  # of any signal's features
+        last = max((self.folder / "music").iterdir(), key=os.path.getmtime)
+        assert candidates(self.catalogue, last)[0].verdict.relation == "same_recording"
+        with client_with(self.catalogue) as client:
+            assert {route: starts_of_matches(client, route) for route in self.scans} == self.scans
         return self.tally | Counter(tracks=len(names), labels=len(self.labels))
+
+
+def starts_of_matches(client, route):
+    matches = client.get(route).json()["matches"]
+    return [(match["track"]["id"], match["alignment"]["query_start_seconds"]) for match in matches]
 
 
 def all_names(catalogue):
@@ -111,7 +152,10 @@ def all_names(catalogue):
 def kill_at_random(settings, folder, kills, seed):
     ordeal = Ordeal(settings, folder, seed)
     with closing(ordeal.catalogue):
-        victims = [ordeal.kill_indexer, ordeal.kill_server] * 2 + [ordeal.kill_worker]
+        victims = [ordeal.kill_indexer, ordeal.kill_server] * 2 + [
+            ordeal.kill_worker,
+            ordeal.kill_scanner,
+        ]
         for kill in islice(cycle(victims), kills):
             kill()
             ordeal.tally.update(["kills", kill.__name__])
@@ -119,13 +163,13 @@ def kill_at_random(settings, folder, kills, seed):
 
 
 def soak(settings, folder, requests):
-    """Queries, bad files and listings from four clients. Memory is that of all processes."""
+    """Queries, bad files, stalls and listings from four clients. Memory is of all processes."""
     clips = [
         write_wav(folder / f"{n}.wav", seconds(tune(n).samples, 0, 12 * n)) for n in range(1, 6)
     ]
     (folder / "bad.mp3").write_bytes(bytes(2 << 20))
     (temporary := folder / "tmp").mkdir()
-    environment = os.environ | {"TMPDIR": str(temporary)}
+    environment = os.environ | {"TMPDIR": str(temporary), "SAMESONG_MAX_UPLOAD_PAUSE_SECONDS": "3"}
     with server("--no-jobs", env=environment, **QUIET) as client, ThreadPoolExecutor(4) as pool:
         process = psutil.Process(client.server_process.pid)
         calls = [
@@ -134,6 +178,7 @@ def soak(settings, folder, requests):
             (422, lambda _: post_file(client, "/identify", folder / "bad.mp3")),
             (200, lambda n: client.get(f"/tracks?q={n}")),
             (200, lambda n: client.get(f"/tracks/{1 + n % 5}/audio")),
+            (200, lambda n: post_file(client, "/playable", clips[n % 5])),
             (404, lambda n: client.get(f"/no/such/{n}")),
         ]
 
@@ -142,7 +187,12 @@ def soak(settings, folder, requests):
             assert send(number).status_code == status
 
         def after(count):
-            list(pool.map(call, range(count)))
+            large = FORM_HEAD + bytes(2 << 20)  # so that it goes to a temporary file
+            with begin_request(client, length=2 * len(large), body=large) as stalled:
+                begin_request(client, length=2 * len(large), body=large).close()
+                list(pool.map(call, range(count)))
+                assert stalled.recv(12) == b"HTTP/1.1 408"
+            wait_for(lambda: not list(settings.data_dir.rglob("*.partial")))
             files = [file for file in process.open_files() if "sqlite" not in file.path]
             return sum(p.memory_info().rss for p in (process, *process.children())) >> 20, len(
                 files

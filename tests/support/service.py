@@ -20,6 +20,7 @@ ADMIN_TOKEN = "token-for-tests"
 ADMIN = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
 SAMESONG = str(Path(sys.executable).with_name("samesong"))
 PATIENCE_SECONDS = 300
+FORM_HEAD = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
 
 
 def run(*command, status=0, **options):
@@ -106,6 +107,16 @@ def client_with(catalogue, host="127.0.0.1", **settings):
 
 def post_file(client, route, path, **options):
     return client.post(route, files={"file": (path.name, path.read_bytes())}, **options)
+
+
+def begin_request(client, line="POST /identify", length=9999, body=FORM_HEAD):
+    """An open connection, on which a form has been sent only as far as `body`."""
+    connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60)
+    head = f"{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"
+    connection.sendall(
+        f"{head}Content-Type: multipart/form-data; boundary=b\r\n\r\n".encode() + body
+    )
+    return connection
 
 
 def job_when(client, job, condition):

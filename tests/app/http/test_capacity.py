@@ -1,35 +1,29 @@
-"""Clients that stall, trickle, crowd and leave."""
+"""Clients that stall, trickle, crowd and leave; a slow start; large answers and a full disk."""
 
-import socket
+import os
 import threading
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
 
 import pytest
 
 from app.http import server, upkeep
+from app.http.routes import playback as playback_routes
+from indexer import playback
 from indexer.search import queries
 from model.errors import SamesongError
 from model.runtime.processes import core_count
 from model.runtime.progress import Progress
+from tests.support.media import coded, notes
 from tests.support.music import COVERED
-from tests.support.service import post_file, server_here, wait_for
-
-FORM_HEAD = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+from tests.support.service import FORM_HEAD, begin_request, post_file, server_here, wait_for
 
 
 def form(path):
     return FORM_HEAD + path.read_bytes() + b"\r\n--b--\r\n"
-
-
-def begin(client, line="POST /identify", length=9999, body=FORM_HEAD):
-    connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60)
-    head = f"{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"
-    connection.sendall(
-        f"{head}Content-Type: multipart/form-data; boundary=b\r\n\r\n".encode() + body
-    )
-    return connection
 
 
 def status(connection):
@@ -63,7 +57,7 @@ def cores_taken(client, monkeypatch):
 def test_stalled_uploads_keep_no_one_out(catalogue, cover):
     with server_here(catalogue, max_waiting_requests=2) as client, ExitStack() as uploads:
         for route in ["/identify", "/compare", "/scans", "/playable"] * (core_count() + 2):
-            uploads.enter_context(begin(client, f"POST {route}"))
+            uploads.enter_context(begin_request(client, f"POST {route}"))
         assert post_file(client, "/identify", cover).json()["matched"]
         assert client.get("/tracks/1/versions").is_success
         assert client.get("/tracks/1/audio").is_success
@@ -73,8 +67,8 @@ def test_a_stalled_upload_is_dropped_and_a_slow_one_finishes(catalogue, cover):
     body = form(cover)
     with (
         server_here(catalogue, max_upload_pause_seconds=2) as client,
-        begin(client) as stalled,
-        begin(client, length=len(body), body=body[:-30]) as slow,
+        begin_request(client) as stalled,
+        begin_request(client, length=len(body), body=body[:-30]) as slow,
     ):
         for byte in body[-30:]:
             time.sleep(0.1)
@@ -94,7 +88,7 @@ def test_a_full_queue_answers_503_at_once_and_recovers(catalogue, monkeypatch):
             assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
             assert client.get("/health").is_success
             assert client.get("/tracks").is_success
-            with begin(client) as late, begin(client, "POST /tracks") as stranger:
+            with begin_request(client) as late, begin_request(client, "POST /tracks") as stranger:
                 assert (status(late), status(stranger)) == (503, 401)  # before their bodies
         assert [call.result().status_code for call in queued] == [200, 200]
         assert client.get("/tracks/1/versions").is_success
@@ -106,8 +100,8 @@ def test_a_request_whose_client_has_gone_leaves_the_queue(catalogue, cover, monk
         with cores_taken(client, monkeypatch):
             with ExitStack() as leaving:
                 for _ in range(5):
-                    leaving.enter_context(begin(client, length=len(body), body=body))
-                leaving.enter_context(begin(client, "GET /tracks/1/audio", 0, b""))
+                    leaving.enter_context(begin_request(client, length=len(body), body=body))
+                leaving.enter_context(begin_request(client, "GET /tracks/1/audio", 0, b""))
                 wait_for_queue(client, 6)
             wait_for_queue(client, 0)
         for _ in range(core_count() + 1):  # no core was lost
@@ -138,6 +132,33 @@ def test_the_server_answers_while_its_first_index_is_built(catalogue, cover, mon
         wait_for(lambda: client.get("/health").is_success, 0.01)
         best = post_file(client, "/identify", cover).json()["candidates"][0]
         assert best["track"]["id"] == COVERED
+
+
+def test_playable_sound_is_sent_from_disk_and_then_deleted(catalogue, settings):
+    small = coded(notes(1, 600)[None], "wav", "pcm_u8", 4000)
+    with server_here(catalogue) as client:
+        tracemalloc.start()
+        try:
+            with client.stream("POST", "/playable", files={"file": small}) as answer:
+                sent_bytes = sum(map(len, answer.iter_raw()))
+            _, peak_bytes = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        assert peak_bytes < sent_bytes / 2
+        with client.stream("POST", "/playable", files={"file": small}) as abandoned:
+            assert next(abandoned.iter_raw()).startswith(b"fLaC")
+        wait_for(lambda: not list(settings.data_dir.glob("playback/*")))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_playing_on_a_full_disk_names_the_disk(client, cover, monkeypatch):
+    for module in (playback, playback_routes):
+        monkeypatch.setattr(module, "beside", lambda _: nullcontext(Path("/dev/full")))
+    for response in (client.get("/tracks/1/audio"), post_file(client, "/playable", cover)):
+        assert (response.status_code, response.json()["detail"]) == (
+            503,
+            "the server's disk is full",
+        )
 
 
 def test_two_servers_cannot_share_a_port():

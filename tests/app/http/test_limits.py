@@ -8,11 +8,10 @@ import psutil
 import pytest
 
 from model.runtime.processes import core_count
-from tests.support.service import ADMIN, client_with, post_file, server, wait_for
+from tests.support.service import ADMIN, FORM_HEAD, client_with, post_file, server, wait_for
 
 MEMORY_CAP = 2 << 30  # of each process's data, mapped or not
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
-FORM_HEAD = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
 
 
 def capped():
