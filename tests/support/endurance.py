@@ -26,8 +26,8 @@ from indexer.jobs.queue import Jobs
 from indexer.storage.settings import Settings
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tables.works import Label
-from model import checkpoints
 from model.synthetic.tunes import write_wav
+from tests.support.models import random_vinet
 from tests.support.music import candidates, lacking, seconds, tune
 from tests.support.service import (
     ADMIN,
@@ -54,8 +54,9 @@ class Ordeal:
         self.folder, self.random = folder, random.Random(seed)
         self.catalogue = Catalogue(settings)
         self.files, self.tracks, self.labels, self.scans, self.tally = 0, {}, {}, {}, Counter()
-        for name in "abc":  # only two keep their embeddings, so a third always has work to do
-            self.catalogue.models.add(name, checkpoints.BUNDLED_WEIGHTS.read_bytes())
+        # Only two keep their embeddings, so a third always has work to do.
+        for number, name in enumerate("abc"):
+            self.catalogue.models.add(name, random_vinet(number))
 
     def new_file(self, folder):
         self.files += 1
