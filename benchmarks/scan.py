@@ -7,6 +7,7 @@ Every work of the dataset must have exactly two versions. Each version is in one
 
 import argparse
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -17,28 +18,33 @@ from indexer.ingest.discovery import discover
 from indexer.ingest.run import ingest
 from indexer.scans.scan import scan
 from indexer.storage.settings import Settings
-from model.signals.music.cqt import streamed_cqt
-from model.signals.music.stored_cqt import pack
+from model.features import extract
 from model.units import SAMPLE_RATE
 
 SONGS_PER_CONCERT = 10
 
 
-def score_concert(catalogue: Catalogue, files: list[Path], piece_seconds: int | None) -> str:
+def score_concert(catalogue: Catalogue, files: list[Path], piece_seconds: int | None) -> Counter:
     songs = [read_samples(file) for file in files]
     if piece_seconds:
         songs = [song[len(song) // 4 :][: piece_seconds * SAMPLE_RATE] for song in songs]
-    ends = np.cumsum([len(song) for song in songs]) / SAMPLE_RATE
-    right, wrong = set(), 0
-    for match in scan(catalogue, pack(streamed_cqt(songs))).candidates:
+    edges = np.cumsum([0, *map(len, songs)]) / SAMPLE_RATE
+    features = extract(songs, catalogue.models.active().recogniser.extractors(query=True))
+    right, tally = set(), Counter({"wrong songs": 0, "seconds played": round(edges[-1])})
+    for match in scan(catalogue, features).matches:
         found = match.verdict.alignment
         assert found
-        played = files[ends.searchsorted((found.query_start_seconds + found.query_end_seconds) / 2)]
+        seconds = np.diff(edges.clip(found.query_start_seconds, found.query_end_seconds))
+        played = files[seconds.argmax()]
         if match.track.work_id == played.parent.name:
             right.add(played)
+            tally["rows of right songs"] += 1
+            tally["seconds right"] += round(seconds.max())
+            tally["seconds in a neighbour"] += round(seconds.sum() - seconds.max())
         else:
-            wrong += 1
-    return f"{len(right)} right, {wrong} wrong"
+            tally["wrong songs"] += 1
+    tally["right songs"] = len(right)
+    return tally
 
 
 def main() -> None:
@@ -48,7 +54,7 @@ def main() -> None:
     parser.add_argument("--piece-seconds", type=int)
     options = parser.parse_args()
     labels = discover([options.dataset], works_from_folders=True).labels
-    files = list(labels)
+    files, total = list(labels), Counter[str]()
     for side in (0, 1):
         with tempfile.TemporaryDirectory() as folder:
             catalogue = Catalogue(Settings(data_dir=Path(folder), database_url=None))
@@ -57,7 +63,9 @@ def main() -> None:
             covers = files[1 - side :: 2]
             for first in range(0, len(covers), SONGS_PER_CONCERT):
                 concert = covers[first : first + SONGS_PER_CONCERT]
-                print(score_concert(catalogue, concert, options.piece_seconds), flush=True)
+                total.update(score_concert(catalogue, concert, options.piece_seconds))
+    for name, count in sorted(total.items()):
+        print(f"{name}: {count}")
 
 
 if __name__ == "__main__":

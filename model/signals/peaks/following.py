@@ -40,6 +40,11 @@ class Follower:
             half = (span[1] - span[0]) / 2
             span = seed.line.query_frame - half, seed.line.query_frame + half
             line, score = self._roughly(seed.line, span)
+            for _ in range(MOST_ROUNDS if score >= self.settings.least_score else 0):
+                further, better = self._roughly(line, span)  # the truth may lie beyond the grid
+                if better < 1.05 * score:
+                    break
+                line, score = further, better
         else:
             line, score = self.overlay.best(seed.line, span, *UNALTERED, 1, FINE_PEAKS)
         if score < self.settings.least_score:
@@ -89,8 +94,8 @@ class Follower:
         middle = low + (top + int(inside[: top + 1].argmin())) // 2
         weight_per_frame = readings.weights.sum() / (end - start + 1)
         lapse = edge_height * self.settings.lapse_frames * weight_per_frame
-        first = origin + middle - _reach(-totals[middle::-1], lapse)
-        last = origin + middle + _reach(totals[middle:], lapse)
+        first = origin + middle - reach(-totals[middle::-1], lapse, self.settings.lapse_frames)
+        last = origin + middle + reach(totals[middle:], lapse, self.settings.lapse_frames)
         return float(np.clip(first, start, end)), float(np.clip(last, start, end))
 
 
@@ -99,9 +104,13 @@ def _grid(line: Line, span: Span, steps: Floats) -> tuple[Floats, Floats]:
     return line.pitch * (1 + PITCH_STEP * steps), line.tempo * (1 + 2 * steps / frames)
 
 
-def _reach(totals: Floats, lapse: float) -> int:
-    """Where a running total is highest before it falls by `lapse`; or its end, if about as high."""
+def reach(totals: Floats, lapse: float, near: int) -> int:
+    """Where a running total is highest before it falls by `lapse`.
+
+    If its end is within `near` of that place, and about as high, it is taken instead.
+    """
     fallen = np.maximum.accumulate(totals) - totals
     if (fallen > lapse).any():
         return int(totals[: (fallen > lapse).argmax()].argmax())
-    return len(totals) - 1 if fallen[-1] < lapse / 4 else int(totals.argmax())
+    top, end = int(totals.argmax()), len(totals) - 1
+    return end if end - top <= near and fallen[-1] < lapse / 4 else top

@@ -29,6 +29,7 @@ OWN_LAGS, CHANCE_LAGS = 6, 80  # the lags between these show what chance does fo
 class Measures:
     frames: float
     height: float
+    absent_share: float  # of the track's stronger peaks
     detail: float  # this and the notes are in standard deviations of chance
     notes: float
     rivalry: float  # the best rival, as a share of the fit
@@ -49,9 +50,12 @@ def measure(overlay: Overlay, stretch: Stretch, proof: Proof) -> Measures:
     spread = np.sqrt(np.mean(details[(lags > OWN_LAGS) & (lags <= CHANCE_LAGS)] ** 2))
     spread = np.clip(spread, 1, proof.most_spread)
     track_ends = line.in_query(0), line.in_query(overlay.peaks.frame_count)
+    readings = overlay.read(line, stretch.first, stretch.last)
+    strong = readings.heights[readings.weights >= 1]
     return Measures(
         stretch.last - stretch.first,
-        overlay.read(line, stretch.first, stretch.last).height,
+        readings.height,
+        np.count_nonzero(strong <= 0) / max(len(strong), 1),
         details[reach] / spread,
         max(notes[reach], 0) / spread,
         _rivalry(scores, track_ends, first, last),
@@ -79,9 +83,13 @@ def margin(measures: Measures, proof: Proof, chances: float, is_sparse: bool) ->
     factor = proof.sparse_factor if is_sparse else 1
     if is_sparse and measures.height < proof.least_sparse_height:
         return 0
-    whole = measures.height / factor * (measures.frames >= proof.whole_frames)
+    height = measures.height / factor if measures.frames >= proof.whole_frames else 0
+    if measures.rivalry > proof.most_whole_rivalry:
+        is_complete = measures.absent_share <= proof.most_absent_share
+        return height / proof.whole_looped_height if is_complete else 0
+    whole = height / proof.whole_height
     if measures.rivalry > proof.most_rivalry:
-        return whole / proof.whole_looped_height
+        return whole
     least = proof.least_altered_detail if measures.is_altered else proof.least_detail
     needed = factor * math.sqrt(least**2 + proof.chance_weight * math.log(max(chances, 1)))
     needed *= max(measures.frames / FRAMES_PER_SECOND / 10, 1) ** proof.length_power
@@ -92,4 +100,4 @@ def margin(measures: Measures, proof: Proof, chances: float, is_sparse: bool) ->
     is_held = measures.height >= proof.held_height and measures.frames >= proof.whole_frames
     if is_held and not measures.is_altered and measures.persistence <= proof.most_held_persistence:
         evidence = max(evidence, measures.detail * least / proof.held_detail)
-    return max(evidence / needed, whole / proof.whole_height)
+    return max(evidence / needed, whole)

@@ -81,7 +81,7 @@ class Following:
     lapse_frames: int = 55  # and through a lapse of about this length
     # Two stretches on one line are one if the track can be heard between them, however faintly.
     bridge_frames: int = 650
-    least_bridge_score: float = 3.5
+    least_bridge_score: float = 5.0
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,16 @@ class Proof:
     held_height: float = 1.3
     held_detail: float = 9.0
     most_held_persistence: float = 0.25  # a clean query must do better
-    most_spread: float = 3.0  # of chance; a wider one comes from repeats, which rivals show
+    most_spread: float = 2.5  # of chance; a wider one comes from repeats, which rivals show
     loop_frames: int = 350
     most_rivalry: float = 0.65
     # Where nearly every peak is there, neither notes nor a loop can explain it.
     whole_height: float = 2.1
-    whole_looped_height: float = 2.4
     whole_frames: int = 65
+    # A track that is little but a loop must be there in full.
+    most_whole_rivalry: float = 0.8
+    whole_looped_height: float = 2.3
+    most_absent_share: float = 0.018
     # A stored track as the query has only its peaks, whose coincidences stand far higher.
     sparse_factor: float = 1.5
     least_sparse_height: float = 1.5

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -41,15 +41,27 @@ class Recording:
         return math.log(self.margin) + math.log1p(seconds)
 
     def evidence(self) -> Evidence:
-        return Evidence({}, 0, True, self.certainty, self.passages.copy)
+        return Evidence(
+            presence=0, same_recording=True, certainty=self.certainty, passages=self.passages.copy
+        )
 
 
 @dataclass
 class PeakQuery:
     peaks: Constellation
-    relief: Ints
-    is_sparse: bool  # a stored track, whose relief is drawn from its peaks
-    heard: dict[int, Recording] | None = field(default=None)  # once the index has been asked
+    packed_relief: bytes | None
+    heard: dict[int, Recording] | None = None  # once the index has been asked
+
+    @property
+    def is_sparse(self) -> bool:
+        """A stored track has no relief but what can be drawn from its peaks."""
+        return self.packed_relief is None
+
+    @cached_property
+    def relief(self) -> Ints:
+        if self.packed_relief is None:
+            return relief_of_peaks(self.peaks)
+        return unpack_relief(self.packed_relief)
 
 
 class Peaks(Signal[PeakQuery]):
@@ -91,13 +103,9 @@ class Peaks(Signal[PeakQuery]):
 
     def prepare(self, features: Mapping[str, bytes]) -> PeakQuery | None:
         dense, relief = self.query_kinds
-        if dense in features and relief in features:
-            peaks = Constellation.unpack(features[dense])
-            return PeakQuery(peaks, unpack_relief(features[relief]), False)
-        if self.kinds[0] in features:
-            peaks = Constellation.unpack(features[self.kinds[0]])
-            return PeakQuery(peaks, relief_of_peaks(peaks), True)
-        return None
+        if (peaks := features.get(dense, features.get(self.kinds[0]))) is None:
+            return None
+        return PeakQuery(Constellation.unpack(peaks), features.get(relief))
 
     def shortlist_length(self, query: PeakQuery) -> int:
         return MOST_PROPOSALS
@@ -117,7 +125,9 @@ class Peaks(Signal[PeakQuery]):
             follower = self._follower(query, data)
             seed = Seed(track, 0, 0, follower.overlay.slide(*windows[track]), windows[track])
             recording = self._recording(query, follower, [seed], source.size)
-            found[track] = recording.evidence() if recording else Evidence({}, 0, False)
+            found[track] = (
+                recording.evidence() if recording else Evidence(presence=0, same_recording=False)
+            )
         return found
 
     def recordings(self, query: PeakQuery, source: Source) -> dict[int, Recording]:
@@ -177,4 +187,4 @@ class Peaks(Signal[PeakQuery]):
         if not (passages := find_passages(follower, seeds, prove)):
             return None
         alignments = [passage.alignment(overlay.peaks.frame_count) for passage in passages]
-        return Recording(max(passage.margin for passage in passages), alignments)
+        return Recording(float(max(passage.margin for passage in passages)), alignments)

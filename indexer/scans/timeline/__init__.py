@@ -1,0 +1,1 @@
+"""What is played when: the recordings, then the versions in the time that they leave."""
