@@ -1,69 +1,143 @@
-import csv
-import json
-
 import numpy as np
 import pytest
+import soxr
 
+from indexer.scans import scan as scanning
 from indexer.scans.scan import scan
+from model.signals.music.stored_cqt import CQT
 from model.synthetic.non_music import speech
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
-from tests.support.music import ABSENT, as_audio, seconds, tune
-from tests.support.service import ADMIN, finished, post_file, samesong, server
+from tests.support.music import ABSENT, as_audio, index_folder, seconds, tune
 
 
 def cover_of(number):
     return tune(number, Reading(number - 3, 0.9), take=2).samples
 
 
-def test_a_concert_becomes_a_timeline(catalogue):
-    talk = 0.2 * speech(np.random.default_rng(0), 25 * SAMPLE_RATE)
-    parts = [talk, cover_of(4), cover_of(1), cover_of(ABSENT), tune(2).samples, talk, cover_of(4)]
+def piece(number, start, end):
+    return seconds(tune(number).samples, start, end)
+
+
+def talk(length_seconds):
+    return 0.2 * speech(np.random.default_rng(0), length_seconds * SAMPLE_RATE)
+
+
+def scanned(catalogue, *parts):
+    """The timeline of the parts, played one after another, and the seconds between them."""
     edges = np.cumsum([0, *map(len, parts)]) / SAMPLE_RATE
+    return scan(catalogue, as_audio(np.concatenate(parts)).features), edges
 
-    matches = scan(catalogue, as_audio(np.concatenate(parts)).features).matches
 
-    assert [match.track.id for match in matches] == [4, 1, 2, 4]
-    assert [match.verdict.relation for match in matches].index("same_recording") == 2
-    for match, part in zip(matches, (1, 2, 4, 6), strict=True):
-        found = match.verdict.alignment
-        assert found.query_start_seconds == pytest.approx(edges[part], abs=6)
-        assert found.query_end_seconds == pytest.approx(edges[part + 1], abs=6)
+def tracks(timeline):
+    return [match.track.id for match in timeline.matches]
+
+
+def spans(timeline):
+    found = [match.verdict.alignment for match in timeline.matches]
+    return np.array([(one.query_start_seconds, one.query_end_seconds) for one in found])
+
+
+def spans_of(edges, *parts):
+    return np.array([edges[part : part + 2] for part in parts])
+
+
+def test_a_concert_becomes_a_timeline(catalogue):
+    parts = [cover_of(4), cover_of(1), cover_of(ABSENT), tune(2).samples, talk(25), cover_of(4)]
+    timeline, edges = scanned(catalogue, talk(25), *parts)
+
+    assert tracks(timeline) == [4, 1, 2, 4]
+    assert [match.verdict.relation for match in timeline.matches].index("same_recording") == 2
+    assert spans(timeline) == pytest.approx(spans_of(edges, 1, 2, 4, 6), abs=6)
 
 
 def test_a_medley_of_short_pieces(catalogue):
-    pieces = [seconds(cover_of(number), 5, 40) for number in (5, 1, 6)]
-    matches = scan(catalogue, as_audio(np.concatenate(pieces)).features).matches
-    assert [match.track.id for match in matches] == [5, 1, 6]
+    timeline, edges = scanned(catalogue, *(seconds(cover_of(n), 5, 40) for n in (5, 3, 6)))
+    assert tracks(timeline) == [5, 3, 6]
+    assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1, 2), abs=4)
+
+
+def test_a_programme_is_timed_to_the_second(catalogue):
+    faster = soxr.resample(piece(2, 20, 32), 1.08 * SAMPLE_RATE, SAMPLE_RATE)
+    talked_over = piece(5, 10, 22) / 2 + talk(12)
+    silence = np.zeros(6 * SAMPLE_RATE, np.float32)
+    parts = [talk(9), piece(1, 10, 18), faster, piece(ABSENT, 10, 22), talked_over, silence]
+    timeline, edges = scanned(catalogue, *parts)
+
+    assert tracks(timeline) == [1, 2, 5]
+    assert spans(timeline) == pytest.approx(spans_of(edges, 1, 2, 4), abs=1)
+    assert [gap.kind for gap in timeline.gaps] == ["speech", "music", "silence"]
+    sped = timeline.matches[1].verdict
+    assert sped.passages == (sped.alignment,)
+    assert sped.alignment.tempo_ratio == pytest.approx(1.08, abs=0.005)
+    assert sped.query_share == pytest.approx(12 / 1.08 / edges[-1], abs=0.02)
+
+
+@pytest.mark.parametrize("between", ["speech", "unknown", "known"])
+@pytest.mark.parametrize("relation", ["same_recording", "version"])
+def test_nothing_is_joined_across_other_sound(catalogue, relation, between):
+    """The song goes on after it as if it had been playing all along."""
+    play = cover_of if relation == "version" else lambda number: tune(number).samples
+    other = {"speech": talk(20), "unknown": play(ABSENT), "known": play(1)}[between]
+    song = play(4)
+    timeline, edges = scanned(
+        catalogue, seconds(song, 0, 25), seconds(other, 0, 20), seconds(song, 45, 99)
+    )
+
+    parts = (0, 1, 2) if between == "known" else (0, 2)
+    assert tracks(timeline) == [(4, 1, 4)[part] for part in parts]
+    assert {match.verdict.relation for match in timeline.matches} == {relation}
+    slack = 4 if relation == "version" else 1.5
+    assert spans(timeline) == pytest.approx(spans_of(edges, *parts), abs=slack)
+
+
+def test_a_crossfade_overlaps(catalogue):
+    fade = np.linspace(0, 1, 6 * SAMPLE_RATE, dtype=np.float32)
+    both = piece(1, 20, 26) * fade[::-1] + piece(2, 10, 16) * fade
+    timeline, _ = scanned(catalogue, piece(1, 10, 20), both, piece(2, 16, 26))
+    assert tracks(timeline) == [1, 2]
+    (start, fades_out), (fades_in, end) = spans(timeline)
+    assert (start, end) == pytest.approx((0, 26), abs=0.5)
+    assert 9.5 < fades_in < fades_out - 2 < 14.5
+
+
+def test_a_mash_up_has_both_songs(catalogue):
+    timeline, _ = scanned(catalogue, piece(1, 10, 30) + piece(2, 10, 30))
+    assert sorted(tracks(timeline)) == [1, 2]
+
+
+def test_an_edit_is_one_play_and_a_restart_another(catalogue):
+    timeline, _ = scanned(catalogue, piece(1, 2, 14), piece(1, 33, 45), piece(1, 2, 14))
+    assert spans(timeline) == pytest.approx(np.array([(0, 24), (24, 36)]), abs=1)
+    starts = [passage.track_start_seconds for passage in timeline.matches[0].verdict.passages]
+    assert starts == pytest.approx([2, 33], abs=1)
+
+
+def test_copies_of_a_recording_make_one_row(catalogue, tmp_path):
+    write_wav(tmp_path / "more" / "excerpt.wav", piece(1, 15, 30))
+    write_wav(tmp_path / "more" / "quieter.wav", tune(1).samples / 2)
+    index_folder(catalogue, tmp_path / "more")
+    timeline, _ = scanned(catalogue, piece(1, 5, 40))
+    assert tracks(timeline) == [1]
+
+
+def test_a_play_is_whole_across_the_parts_of_a_long_scan(catalogue, monkeypatch):
+    monkeypatch.setattr(scanning, "PART_SECONDS", 30)
+    timeline, _ = scanned(catalogue, talk(10), piece(2, 0, 45), talk(10))
+    assert spans(timeline) == pytest.approx(np.array([(10, 55)]), abs=1)
+    assert len(timeline.matches[0].verdict.passages) == 1
+
+
+def test_a_scan_that_has_only_the_cqt(catalogue):
+    features = as_audio(np.concatenate([tune(2).samples, cover_of(1)])).features
+    matches = scan(catalogue, {CQT: features[CQT]}).matches
+    found = [(match.track.id, match.verdict.relation) for match in matches]
+    assert found == [(2, "same_recording"), (1, "version")]
 
 
 @pytest.mark.parametrize("length_seconds", [3, 200])
 def test_silence_has_no_matches(catalogue, length_seconds):
-    silence = as_audio(np.zeros(length_seconds * SAMPLE_RATE, np.float32))
-    assert scan(catalogue, silence.features).matches == []
-
-
-def test_the_route_and_the_command_agree(catalogue, tmp_path):
-    path = write_wav(tmp_path / "concert.wav", np.concatenate([cover_of(4), cover_of(1)]))
-    printed = json.loads(samesong("scan", path, "--json").stdout)
-    with server() as client:
-        assert client.post("/scans", files={"file": b""}).status_code == 422
-        job = finished(client, post_file(client, "/scans", path).json())
-        before = client.get(f"/scans/{job['id']}").json()
-        client.patch("/tracks/1", json={"title": '=A1 "x"'}, headers=ADMIN)
-        table, cue = (client.get(f"/scans/{job['id']}/{kind}").text for kind in ("csv", "cue"))
-        client.delete("/tracks/4", headers=ADMIN)
-        after = client.get(f"/scans/{job['id']}").json()
-
-    assert [row["title"] for row in csv.DictReader(table.splitlines())] == ["tune 4", '\'=A1 "x"']
-    minutes, rest = divmod(int(before["matches"][1]["alignment"]["query_start_seconds"]), 60)
-    assert f"TRACK 02 AUDIO\n    TITLE \"=A1 'x'\"\n    INDEX 01 {minutes:02}:{rest:02}:" in cue
-    assert before["status"] == "succeeded"
-    assert [m["alignment"] for m in before["matches"]] == [
-        m["alignment"] for m in printed["matches"]
-    ]
-    assert [[m["track"]["id"] for m in scan["matches"]] for scan in (before, after)] == [
-        [4, 1],
-        [1],
-    ]
+    timeline, _ = scanned(catalogue, np.zeros(length_seconds * SAMPLE_RATE, np.float32))
+    assert timeline.matches == timeline.doubtful == []
+    assert [gap.kind for gap in timeline.gaps] == ["silence"]
