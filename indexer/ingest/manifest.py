@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,6 @@ class ManifestError(SamesongError):
 class Manifest:
     labels: dict[Path, Labels]  # empty cells are left out
     notes: list[str]
-    ignored_columns: list[str] = field(default_factory=list)
 
 
 def read_manifest(manifest: Path) -> Manifest:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from indexer.search.queries import Candidate
@@ -17,10 +18,12 @@ from model.units import COLUMN_SECONDS
 # A duplicate shares this much of the sound of both tracks. A clip or a mix does not.
 DUPLICATE_SHARE = 0.8
 SPEED_TOLERANCE = 0.01  # two rips of one record differ by less
-# Sound that is shared at another offset shows a cut, if there is more of it than an edge's blur.
-OFFSET_TOLERANCE_SECONDS, CUT_SECONDS = 1.0, 2.0
+# Sound that is shared at another offset shows a cut, if there is more of it than a path strays.
+OFFSET_TOLERANCE_SECONDS, STRAY_SECONDS = 0.75, 4.0
 SILENCE_DB = 45  # below the loudest seconds, so that a quieter copy has the same silences
 LOUDEST_COLUMNS = round(2 / COLUMN_SECONDS)
+
+Sounding = NDArray[np.bool]  # for each column of a CQT, whether it is not silent
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class Link:
 def links_of(session: Session, track_id: int, matches: Sequence[Candidate]) -> list[Link]:
     copies = [m.track.id for m in matches if m.verdict.relation == "same_recording"]
     cqts = read_kind(session, CQT, [track_id, *copies]) if copies else {}
-    sounds = {track: sounding_moments(cqt) for track, cqt in cqts.items()}
+    sounds = {track: sounding_columns(cqt) for track, cqt in cqts.items()}
     links = []
     for match in matches:
         other, verdict, passages = match.track.id, match.verdict, match.verdict.passages
@@ -50,8 +53,8 @@ def links_of(session: Session, track_id: int, matches: Sequence[Candidate]) -> l
                 verdict.score,
                 verdict.confidence or 0,
                 is_copy and is_duplicate(passages, sounds[track_id], sounds[other]),
-                bits(map(_in_query, passages)),
-                bits(map(_in_track, passages)),
+                bits((p.query_start_seconds, p.query_end_seconds) for p in passages),
+                bits((p.track_start_seconds, p.track_end_seconds) for p in passages),
             )
         )
     return links
@@ -65,15 +68,13 @@ def bits(spans: Iterable[tuple[float, float]]) -> int:
     return seconds
 
 
-def sounding_moments(cqt: bytes) -> Floats:
-    """The times of the columns that are not silent, in seconds."""
+def sounding_columns(cqt: bytes) -> Sounding:
     levels = np.frombuffer(cqt, COLUMN)["peak_db"] / STEPS_PER_DB
-    loud = np.sort(levels)[-LOUDEST_COLUMNS:][0]
-    return np.flatnonzero(levels > loud - SILENCE_DB) * COLUMN_SECONDS
+    return levels > np.sort(levels)[-LOUDEST_COLUMNS:][0] - SILENCE_DB
 
 
-def is_duplicate(passages: Sequence[Alignment], query: Floats, track: Floats) -> bool:
-    """Whether two copies of a recording, with sound at these moments, could replace each other.
+def is_duplicate(passages: Sequence[Alignment], query: Sounding, track: Sounding) -> bool:
+    """Whether two copies of a recording, with sound in these columns, could replace each other.
 
     One with another speed or pitch could not, nor one with a piece cut out, put in or moved.
     """
@@ -82,29 +83,21 @@ def is_duplicate(passages: Sequence[Alignment], query: Floats, track: Floats) ->
     main = max(passages, key=lambda p: p.query_end_seconds - p.query_start_seconds)
     if main.key_shift_semitones or abs(main.tempo_ratio - 1) > SPEED_TOLERANCE:
         return False
-    in_step = [passage for passage in passages if _is_in_step(passage, main)]
-    needed = DUPLICATE_SHARE * max(len(query), len(track)) * COLUMN_SECONDS
-    for moments, span in ((query, _in_query), (track, _in_track)):
-        shared = _seconds_within(moments, map(span, in_step))
-        if shared < needed or _seconds_within(moments, map(span, passages)) > shared + CUT_SECONDS:
-            return False
-    return True
+    moments = np.flatnonzero(query) * COLUMN_SECONDS
+    places = np.array([_in_track(passage, moments) for passage in passages])
+    offsets = places - main.tempo_ratio * moments
+    if not (aligned := ~np.isnan(places).all(axis=0)).any():
+        return False
+    usual = np.nanquantile(offsets, 0.5, method="nearest")
+    in_step = (abs(offsets - usual) <= OFFSET_TOLERANCE_SECONDS).any(axis=0)
+    if (aligned & ~in_step).sum() * COLUMN_SECONDS > STRAY_SECONDS:
+        return False
+    columns = np.rint((usual + main.tempo_ratio * moments[in_step]) / COLUMN_SECONDS).astype(int)
+    shared = track[columns.clip(0, len(track) - 1)].sum()
+    return bool(shared >= DUPLICATE_SHARE * max(query.sum(), track.sum()))
 
 
-def _is_in_step(passage: Alignment, main: Alignment) -> bool:
-    elapsed = (passage.query_start_seconds - main.query_start_seconds) * main.tempo_ratio
-    offset = passage.track_start_seconds - main.track_start_seconds - elapsed
-    return abs(offset) <= OFFSET_TOLERANCE_SECONDS
-
-
-def _seconds_within(moments: Floats, spans: Iterable[tuple[float, float]]) -> float:
-    inside = [(start <= moments) & (moments <= end) for start, end in spans]
-    return float(np.any(inside, axis=0).sum() * COLUMN_SECONDS)
-
-
-def _in_query(passage: Alignment) -> tuple[float, float]:
-    return passage.query_start_seconds, passage.query_end_seconds
-
-
-def _in_track(passage: Alignment) -> tuple[float, float]:
-    return passage.track_start_seconds, passage.track_end_seconds
+def _in_track(passage: Alignment, moments: Floats) -> Floats:
+    """The track's second for each of these seconds of the query; NaN outside the passage."""
+    ours, theirs = passage.points().T
+    return np.interp(moments, ours, theirs, left=np.nan, right=np.nan)

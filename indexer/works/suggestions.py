@@ -2,14 +2,16 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
+from indexer.ingest import sources
 from indexer.storage.database import read_state
 from indexer.storage.settings import Settings
 from indexer.storage.tables.features import Feature
@@ -17,6 +19,7 @@ from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tables.works import Grouping, Membership
 from indexer.storage.tracks import get_track
+from model.audio.spans import split_digest
 
 GROUPS_PER_READ = 1000
 Shown = Literal["all", "open", "duplicates"]
@@ -90,7 +93,7 @@ def group_of(session: Session, settings: Settings, track_id: int) -> Group:
     if number is not None:
         return _read(session, settings, [number])[0]
     paths = _paths(session, select(Track.id).filter_by(id=track.id))
-    return Group([Member(track, None, None, list(map(_shown, paths[track.id])))])
+    return Group([Member(track, None, None, _own_paths(track, paths[track.id]))])
 
 
 def _numbers() -> Select[tuple[int]]:
@@ -105,17 +108,19 @@ def _read(session: Session, settings: Settings, numbers: Sequence[int]) -> list[
     groups: dict[int, list[tuple[Track, Membership]]] = defaultdict(list)
     for track, row in session.execute(rows):
         groups[row.group].append((track, row))
-    return [_group(members, paths, settings) for members in groups.values()]
+    uploaded = partial(sources.is_uploaded, session, settings)
+    return [_group(members, paths, uploaded) for members in groups.values()]
 
 
 def _group(
-    rows: list[tuple[Track, Membership]], paths: dict[int, list[bytes]], settings: Settings
+    rows: list[tuple[Track, Membership]],
+    paths: dict[int, list[bytes]],
+    is_uploaded: Callable[[Track], bool],
 ) -> Group:
     """The original of a recording is its first track whose file is still there."""
 
     def is_lost(track: Track) -> bool:
-        places = [*paths[track.id], os.fsencode(settings.upload_path(track.audio_digest))]
-        return not any(map(os.path.exists, places))
+        return not any(map(os.path.exists, paths[track.id])) and not is_uploaded(track)
 
     copies = Counter(row.recording for _, row in rows)
     originals: dict[int, int] = {}
@@ -127,7 +132,7 @@ def _group(
                 track,
                 None if originals[row.recording] == track.id else originals[row.recording],
                 row.confidence if len(rows) > 1 else None,
-                list(map(_shown, paths[track.id])),
+                _own_paths(track, paths[track.id]),
             )
             for track, row in rows
         ]
@@ -135,12 +140,15 @@ def _group(
 
 
 def _paths(session: Session, tracks: Select[tuple[int]]) -> dict[int, list[bytes]]:
-    files = select(File.track_id, File.path).where(File.track_id.in_(tracks)).order_by(File.path)
+    holds_it = File.track_id.in_(tracks), ~File.is_former, ~File.is_damaged
+    files = select(File.track_id, File.path).where(*holds_it).order_by(File.path)
     paths: dict[int, list[bytes]] = defaultdict(list)
     for track_id, path in session.execute(files):
         paths[track_id].append(path)
     return paths
 
 
-def _shown(path: bytes) -> str:
-    return path.decode(errors="backslashreplace")
+def _own_paths(track: Track, paths: list[bytes]) -> list[str]:
+    """Empty for a part of an album image, since whoever deleted that would lose the other songs."""
+    _, span = split_digest(track.audio_digest)
+    return [] if span else [path.decode(errors="backslashreplace") for path in paths]
