@@ -5,12 +5,8 @@ from collections.abc import Iterator
 from app.csv_lines import csv_line
 from app.schemas.scans import Scan
 from app.schemas.search import Alignment, Candidate
+from app.schemas.tracks import TRACK_COLUMNS, WORK_COLUMNS
 
-TRACK_COLUMNS = [
-    *("external_id", "title", "artist", "album", "year", "isrc", "work_id"),
-    *("filename", "duration_seconds"),
-]
-WORK_COLUMNS = ["work_title", "iswc", "writers"]
 VERDICT_COLUMNS = ["is_match", "relation", "confidence", "score"]
 ALIGNMENT_COLUMNS = [name for name in Alignment.model_fields if name != "path"]
 CANDIDATE_COLUMNS = [
@@ -49,4 +45,4 @@ def timeline_rows(scan: Scan) -> Iterator[list[object]]:
 
 
 def timeline_csv(scan: Scan) -> str:
-    return "".join(map(csv_line, [TIMELINE_COLUMNS, *timeline_rows(scan)]))
+    return csv_line(TIMELINE_COLUMNS) + "".join(map(csv_line, timeline_rows(scan)))

@@ -20,6 +20,7 @@ from model.runtime.files import replacing
 Table = Literal["works", "plays", "unknown"]
 SHEETS = {"works": "Works", "plays": "Plays", "unknown": "Unknown music"}
 SHEET_ROWS = 2**20 - 1  # what a spreadsheet holds below its headings
+UNWRITTEN = ("fields", "scan_id")  # the last columns; a scan goes by its date and name
 ROWS_PER_READ = 2000
 WIDE_COLUMNS = {"period", "title", "artist", "writers", "scan_name"}
 
@@ -39,13 +40,13 @@ def write_report(
 
 
 def _table(session: Session, period: Period, by: usage.By, table: Table) -> Iterator[Sequence[Any]]:
-    """The headings, and then the rows. Each free field that occurs has a column at the end."""
+    """The headings, and then the rows. Each free field has a column at the end."""
     if table == "unknown":
         rows = usage.unknown_music(period)
     else:
         rows = usage.works(period, by) if table == "works" else usage.plays(period)
-    names = [name for name in rows.selected_columns.keys() if name != "fields"]  # noqa: SIM118
-    free = [] if table == "unknown" else usage.field_names(session, period, table == "works")
+    names = [name for name in rows.selected_columns.keys() if name not in UNWRITTEN]  # noqa: SIM118
+    free = [] if table == "unknown" else usage.field_names(session, table == "works")
     yield [*names, *(f"{name} (field)" if name in names else name for name in free)]
     if not free:
         rows = rows.with_only_columns(*(rows.selected_columns[name] for name in names))

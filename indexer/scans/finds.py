@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from indexer.scans.records import finds_of
 from indexer.storage.found_tracks import found_track_of, shown_track
 from indexer.storage.tables.scans import Find, FoundTrack, Origin, Scan, ScanGap
 from indexer.storage.tables.tracks import Track
@@ -79,7 +80,7 @@ def reset(find: Find, is_reviewed: bool = True) -> None:
 def write_gaps(session: Session, scan: Scan) -> None:
     """What the finds that count leave over. A rejected match leaves music."""
     spans = select(Find.start_seconds, Find.end_seconds).filter_by(scan_id=scan.id, counts=True)
-    free = uncovered(map(tuple, session.execute(spans)), scan.duration_seconds)
+    free = uncovered(((start, end) for start, end in session.execute(spans)), scan.duration_seconds)
     session.execute(delete(ScanGap).filter_by(scan_id=scan.id))
     session.add_all(
         ScanGap(
@@ -88,11 +89,6 @@ def write_gaps(session: Session, scan: Scan) -> None:
         for span in free
         for start, end, kind in _contents_within(scan.contents, *span)
     )
-
-
-def finds_of(session: Session, scan_id: str) -> Sequence[Find]:
-    finds = select(Find).filter_by(scan_id=scan_id).order_by(Find.start_seconds, Find.id)
-    return session.scalars(finds).all()
 
 
 def work_of(find: Find) -> str | None:

@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement, Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
-from indexer.scans.finds import finds_of
 from indexer.scans.stored_features import delete_scan_features
 from indexer.storage.metadata import MAX_TEXT, clean_text, fold
 from indexer.storage.tables.scans import Find, Scan, ScanGap
@@ -63,6 +62,11 @@ def scan_starting(session: Session, prefix: str) -> Scan:
     if len(found) > 1:
         raise SamesongError(f"several scans start with {prefix!r}; give more of the id")
     return found[0] if found else get_scan(session, prefix)
+
+
+def finds_of(session: Session, scan_id: str) -> Sequence[Find]:
+    finds = select(Find).filter_by(scan_id=scan_id).order_by(Find.start_seconds, Find.id)
+    return session.scalars(finds).all()
 
 
 def read_record(session: Session, scan_id: str) -> Record:

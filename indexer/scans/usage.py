@@ -58,11 +58,17 @@ class WorksPage(Page):
     seconds: float
 
 
+def unknown_page(session: Session, period: Period, limit: int, offset: int) -> Page:
+    rows = unknown_music(period)
+    return Page(session.execute(rows.limit(limit).offset(offset)).all(), count_of(session, rows))
+
+
 def works_page(session: Session, period: Period, by: By, limit: int, offset: int) -> WorksPage:
-    rows = works(period, by)
-    sums = func.count(), *map(func.sum, rows.selected_columns["plays", "seconds"])
-    rows = rows.add_columns(*(total.over() for total in sums))
-    items = session.execute(rows.limit(limit).offset(offset)).all()
+    totals = _totals(period, by).subquery()
+    whole = func.count(), func.sum(totals.c.plays), func.sum(totals.c.seconds)
+    rows = select(totals, *(total.over() for total in whole)).order_by(*_ranking(totals))
+    page = rows.limit(limit).offset(offset).subquery()
+    items = session.execute(_titled(page).add_columns(*list(page.c)[-3:])).all()
     first = items[0] if items else session.execute(rows.limit(1)).first()
     return WorksPage(items, *(first[-3:] if first else (0, 0, 0)))
 
@@ -75,63 +81,34 @@ def plays_page(
     limit: int,
     offset: int,
 ) -> Page:
-    rows = plays(period, work_id, track_id)
-    return Page(session.execute(rows.limit(limit).offset(offset)).all(), count_of(session, rows))
-
-
-def unknown_page(session: Session, period: Period, limit: int, offset: int) -> Page:
-    rows = unknown_music(period)
-    return Page(session.execute(rows.limit(limit).offset(offset)).all(), count_of(session, rows))
+    """Only the scans on the page are worked out. `track_id` is of a track without a work."""
+    found = select(FoundTrack.id).outerjoin(Track)
+    finds = select(Find.id, Find.scan_id).join(Scan).where(period.holds(), Find.counts)
+    is_uncorrected = func.coalesce(Find.work_id, "") == ""  # so that no index on it is chosen
+    if work_id is not None:
+        deleted = found.where(_IS_DELETED, FoundTrack.work_id == work_id)
+        own = found.where(Track.work_id == work_id).union(deleted)
+        finds = finds.where(
+            (Find.work_id == work_id) | Find.found_track_id.in_(own) & is_uncorrected
+        )
+    if track_id is not None:
+        lone = found.where(FoundTrack.former_id == track_id, _TRACKS_WORK.is_(None))
+        finds = finds.where(Find.found_track_id.in_(lone), is_uncorrected)
+    in_order = finds.order_by(Scan.date, Scan.name, Scan.id, Find.start_seconds, Find.id)
+    page = session.execute(in_order.limit(limit).offset(offset)).all()
+    rows = plays(period, Scan.id.in_({row.scan_id for row in page}))
+    rows = rows.where(rows.selected_columns.find_id.in_([row.id for row in page]))
+    return Page(session.execute(rows).all(), count_of(session, finds))
 
 
 def works(period: Period, by: By = "total") -> Rows:
     """A row for each period and work. A track without a work is a row of its own."""
-    rows = _plays(period)
-    is_recording = rows.c.relation == "same_recording"
-    sums = {"": true(), "recording_": is_recording, "version_": ~is_recording}
-    figures = [
-        func.sum(case((holds, rows.c[name]), else_=0)).label(prefix + name)
-        for prefix, holds in sums.items()
-        for name in ("plays", "seconds")
-    ]
-    label = _period_label(period, by, rows.c.date).label("period")
-    totals = (
-        select(label, rows.c.work_id, func.min(rows.c.found_id).label("found_id"), *figures)
-        .group_by("period", rows.c.work_id, rows.c.lone_id)
-        .subquery()
-    )
-    is_lone = totals.c.work_id.is_(None)
-    return (
-        select(
-            totals.c.period,
-            totals.c.work_id,
-            func.coalesce(Work.title, _of_track("title"), _of_track("filename")).label("title"),
-            *(
-                func.coalesce(getattr(Work, name), case((is_lone, _credit(name)))).label(name)
-                for name in ("iswc", "writers")
-            ),
-            *(totals.c[figure.name] for figure in figures),
-            case((is_lone, FoundTrack.former_id)).label("track_id"),
-            Work.fields,
-        )
-        .join_from(totals, FoundTrack, FoundTrack.id == totals.c.found_id)
-        .outerjoin(Track, Track.id == FoundTrack.track_id)
-        .outerjoin(Work, Work.id == totals.c.work_id)
-        .order_by(totals.c.period, totals.c.seconds.desc(), totals.c.work_id, totals.c.found_id)
-    )
+    return _titled(_totals(period, by).subquery())
 
 
-def plays(period: Period, work_id: str | None = None, track_id: int | None = None) -> Rows:
+def plays(period: Period, *conditions: ColumnElement[bool]) -> Rows:
     """The finds that count, each with what it adds to its work."""
-    chosen = []
-    if work_id is not None:
-        found = select(FoundTrack.id).correlate(None)
-        present = found.join(Track).where(Track.work_id == work_id)
-        of_work = present.union(found.where(FoundTrack.work_id == work_id))
-        chosen += [(Find.work_id == work_id) | Find.found_track_id.in_(of_work), work_id == _WORK]
-    if track_id is not None:
-        chosen += [FoundTrack.former_id == track_id, _WORK.is_(None)]
-    rows = _plays(period, *chosen)
+    rows = _plays(period, *conditions)
     return (
         select(
             rows.c.date,
@@ -167,12 +144,15 @@ def unknown_music(period: Period) -> Rows:
     )
 
 
-def field_names(session: Session, period: Period, of_works: bool) -> list[str]:
-    """The free fields of the works, or of the tracks, that were played."""
-    fields = _finds(period).with_only_columns(Work.fields if of_works else _TRACKS_FIELDS)
-    if of_works:
-        fields = fields.join(Work, Work.id == _WORK)
-    found = session.scalars(fields, execution_options={"yield_per": 2000})
+def field_names(session: Session, of_works: bool) -> list[str]:
+    """The free fields of all works, or of all found tracks: the same for every period."""
+    fields = (
+        select(Work.fields)
+        if of_works
+        else select(_TRACKS_FIELDS).outerjoin_from(FoundTrack, Track)
+    )
+    filled = fields.where(cast(fields.selected_columns[0], Text) != "{}")
+    found = session.scalars(filled, execution_options={"yield_per": 2000})
     return list({name: None for row in found for name in row or ()})
 
 
@@ -187,14 +167,45 @@ def extent(session: Session, period: Period) -> Extent:
     )
 
 
-def _finds(period: Period) -> Rows:
+def _totals(period: Period, by: By) -> Rows:
+    rows = _plays(period)
+    is_recording = rows.c.relation == "same_recording"
+    sums = {"": true(), "recording_": is_recording, "version_": ~is_recording}
+    figures = [
+        func.sum(case((holds, rows.c[name]), else_=0)).label(prefix + name)
+        for prefix, holds in sums.items()
+        for name in ("plays", "seconds")
+    ]
+    label = _period_label(period, by, rows.c.date).label("period")
+    found_id = func.min(rows.c.found_id).label("found_id")
+    totals = select(label, rows.c.work_id, found_id, *figures)
+    return totals.group_by("period", rows.c.work_id, rows.c.lone_id)
+
+
+def _titled(totals: Subquery) -> Rows:
+    is_lone = totals.c.work_id.is_(None)
     return (
-        select(Find.id)
-        .join_from(Scan, Find)
-        .join(FoundTrack, FoundTrack.id == Find.found_track_id)
+        select(
+            totals.c.period,
+            totals.c.work_id,
+            func.coalesce(Work.title, _of_track("title"), _of_track("filename")).label("title"),
+            *(
+                func.coalesce(getattr(Work, name), case((is_lone, _credit(name)))).label(name)
+                for name in ("iswc", "writers")
+            ),
+            *(column for column in totals.c if column.name.endswith(("plays", "seconds"))),
+            case((is_lone, FoundTrack.former_id)).label("track_id"),
+            Work.fields,
+        )
+        .join_from(totals, FoundTrack, FoundTrack.id == totals.c.found_id)
         .outerjoin(Track, Track.id == FoundTrack.track_id)
-        .where(period.holds(), Find.counts)
+        .outerjoin(Work, Work.id == totals.c.work_id)
+        .order_by(*_ranking(totals))
     )
+
+
+def _ranking(totals: Subquery) -> list[ColumnElement[Any]]:
+    return [totals.c.period, totals.c.seconds.desc(), totals.c.work_id, totals.c.found_id]
 
 
 def _plays(period: Period, *conditions: ColumnElement[bool]) -> Subquery:
@@ -209,8 +220,7 @@ def _plays(period: Period, *conditions: ColumnElement[bool]) -> Subquery:
         rows=(None, -1),
     )
     finds = (
-        _finds(period)
-        .with_only_columns(
+        select(
             Scan.date,
             Find.scan_id,
             Find.id.label("find_id"),
@@ -220,7 +230,10 @@ def _plays(period: Period, *conditions: ColumnElement[bool]) -> Subquery:
             lone.label("lone_id"),
             reached.label("reached"),
         )
-        .where(*conditions)
+        .join_from(Scan, Find)
+        .join(FoundTrack, FoundTrack.id == Find.found_track_id)
+        .outerjoin(Track, Track.id == FoundTrack.track_id)
+        .where(period.holds(), Find.counts, *conditions)
         .subquery()
     )
     start, end, held = finds.c["start_seconds", "end_seconds", "reached"]
