@@ -28,7 +28,7 @@ def shown_track(found: FoundTrack) -> Track:
 
 
 def release_track(session: Session, track: Track) -> None:
-    """Call this before a track is deleted, or given the sound of another recording."""
+    """Call this before a track is deleted."""
     last = {"track_id": None, "work_id": track.work_id, "columns": _columns(track)}
     session.execute(update(FoundTrack).filter_by(track_id=track.id).values(last))
 

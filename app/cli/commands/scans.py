@@ -120,9 +120,9 @@ def recheck(
     since: Since = None,
     until: Until = None,
 ) -> None:
-    """Search scans again, without their files: by default all that the catalogue has changed since.
+    """Search kept scans again, without their files. Decisions stay.
 
-    Decisions stay.
+    Without ids, those are searched that were last checked with other tracks or another model.
     """
     from indexer.catalogue import Catalogue
     from indexer.scans import keeping, records

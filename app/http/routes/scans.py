@@ -80,7 +80,7 @@ def list_scans(
 
 @router.post("/scans/recheck", status_code=202, dependencies=[ADMIN])
 def recheck_scans(jobs: JobQueue, period: Days) -> Job:
-    """Search again the kept scans that the catalogue has changed since. Decisions stay."""
+    """Search again the kept scans that were last checked with other tracks or another model."""
     ends = {end: day and day.isoformat() for end, day in vars(period).items()}
     return Job.model_validate(jobs.submit("recheck", ends))
 

@@ -73,7 +73,7 @@ def test_periods(client, query, expected):
 
 def test_text_stays_text_in_a_workbook_whose_tables_may_span_sheets(client, monkeypatch):
     monkeypatch.setattr(reports, "SHEET_ROWS", 4)
-    client.patch("/works/000123", json={"fields": {"seconds": "1e5"}}, headers=ADMIN)
+    client.patch("/works/000123", json={"fields": {"seconds": "<r>1e5</r>"}}, headers=ADMIN)
     book = openpyxl.load_workbook(io.BytesIO(client.get("/report.xlsx").content))
 
     def first_row(sheet):
@@ -92,7 +92,7 @@ def test_text_stays_text_in_a_workbook_whose_tables_may_span_sheets(client, monk
         ("000123", "s"),
         ("=SUM(A1)", "s"),
         (230.5, "n"),
-        ("1e5", "s"),
+        ("<r>1e5</r>", "s"),
     ]
     assert (played["label"], played["date"][0]) == (("007", "s"), dt.datetime(2026, 12, 31))
 
