@@ -1,5 +1,6 @@
 """The command behind `python -m indexer` and `samesong index`."""
 
+import gc
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -59,6 +60,7 @@ def index(
 
     use_threads(core_count() // 3)  # decoding takes the rest
     catalogue = Catalogue(settings)
+    gc.freeze()  # or the collector goes through all that torch has loaded, again and again
     reader = connect(ray) if ray else nullcontext(decode_here)
     with reader as read, showing_progress() as report:
         summary = index_files(catalogue, request, prune, report, read)

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 
 from sqlalchemy import select
@@ -54,22 +54,23 @@ def catch_up(catalogue: Catalogue, recogniser: Recogniser, report: Report) -> in
     with catalogue.database.reading() as session:
         if not (lacking := _lacking(session, recogniser)):
             return 0
-        can_derive = cache(partial(_can_derive, recogniser))
-        wanted = {track for track, kinds in lacking.items() if can_derive(frozenset(kinds))}
+        derivable = {
+            kinds for kinds in set(lacking.values()) if _can_derive(recogniser, set(kinds))
+        }
+        wanted = {track for track, kinds in lacking.items() if kinds in derivable}
         wanted |= _readable(session, catalogue.settings, recogniser)
         files = _by_file(session, recogniser, wanted)
     return len(_fill(catalogue, recogniser, report, files, is_thorough=False))
 
 
-def _lacking(session: Session, recogniser: Recogniser) -> dict[int, list[str]]:
-    lacking = defaultdict(list)
+def _lacking(session: Session, recogniser: Recogniser) -> dict[int, tuple[str, ...]]:
+    lacking: dict[int, tuple[str, ...]] = {}
     for kind in recogniser.kinds:
-        for track_id in tracks_lacking(session, [kind]):
-            lacking[track_id].append(kind)
+        lacking |= {t: (*lacking.get(t, ()), kind) for t in tracks_lacking(session, [kind])}
     return lacking
 
 
-def _can_derive(recogniser: Recogniser, lacking: frozenset[str]) -> bool:
+def _can_derive(recogniser: Recogniser, lacking: set[str]) -> bool:
     stored = set(recogniser.kinds) - lacking
     return any(lacking & set(s.kinds) and not s.needs_audio(stored) for s in recogniser.signals)
 
@@ -158,6 +159,6 @@ def _gather(
         if reading := readings.get(item.track.id):
             stored = {} if reading.is_other_sound else item.features
             found.append(replace(item, features=reading.audio.features | stored, reading=reading))
-        elif _can_derive(recogniser, frozenset(recogniser.kinds).difference(item.features)):
+        elif _can_derive(recogniser, set(recogniser.kinds).difference(item.features)):
             found.append(item)
     return found

@@ -3,12 +3,12 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Row, select, update
+from sqlalchemy import Row, bindparam, select, update
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
@@ -20,10 +20,11 @@ from indexer.ingest.sheets import Sheets, checksum
 from indexer.ingest.stamps import is_unchanged, is_untouched, stamp_of
 from indexer.ingest.store import labels_for
 from indexer.storage.assignment import assign, new_labels
-from indexer.storage.tables.files import File
+from indexer.storage.tables.files import File, OutdatedLabels
 from indexer.storage.tables.tracks import Track
 
 PATHS_PER_LOOKUP = 2000
+SEPARATOR = os.sep.encode()
 
 
 @dataclass
@@ -50,32 +51,32 @@ class _Survey:
         self.changes, self.sheets = Changes(), Sheets()
 
     def look_at(self, files: list[tuple[Path, dict[str, Any]]]) -> None:
-        known = self._rows([os.fsencode(path) for path, _ in files], any(s for _, s in files))
-        touched, relabelled = [], []
-        for path, labels, status in self._regular(files):
-            if not (rows := known.get(os.fsencode(path))):
+        keys = [os.fsencode(path) for path, _ in files]
+        known = self._rows(keys, with_labels=any(labels for _, labels in files))
+        touched: dict[bytes, dict[str, Any]] = {}
+        relabelled = []
+        for (path, labels), key in zip(files, keys, strict=True):
+            if not (status := self._status(path, key)):
+                continue
+            if not (rows := known.get(key)):
                 self.changes.new.append(self._location(path, status))
                 continue
-            row, sheets_stamp = rows[0], self.sheets.stamp(os.path.dirname(path))
-            is_settled = row.sheets_stamp == sheets_stamp
-            if not is_unchanged(row, status) or not (
-                is_settled or row.sheet_checksum == checksum(self.sheets.of(path))
-            ):
-                self.changes.changed.append(self._location(path, status))
-                continue
+            row, sheets_stamp = rows[0], self.sheets.stamp(key[: key.rfind(SEPARATOR) + 1])
+            if row.sheets_stamp != sheets_stamp or not is_untouched(row, status):
+                place = self._location(path, status)
+                if row.sheet_checksum != place.stamp["sheet_checksum"] or not is_unchanged(
+                    row, status
+                ):
+                    self.changes.changed.append(place)
+                    continue
+                touched[key] = place.stamp
             self.changes.unchanged += 1
-            if not is_settled or not is_untouched(row, status):
-                stamp = stamp_of(status) | {"sheets_stamp": sheets_stamp}
-                touched += [(row.path, own.track_id, stamp) for own in rows]
             if labels and any(new_labels(own.labels, labels) for own in rows):
                 relabelled.append(self._location(path, status))
         if touched or relabelled:
             with self.catalogue.database.writing() as session:
-                for key, track_id, stamp in touched:
-                    row_of = update(File).filter_by(path=key, track_id=track_id).values(stamp)
-                    session.connection().execute(row_of)
-                for place in relabelled:
-                    self._relabel(session, place)
+                _restamp(session, touched)
+                self._relabel(session, relabelled)
 
     def _rows(self, keys: list[bytes], with_labels: bool) -> dict[bytes, list[Row[Any]]]:
         columns = select(
@@ -89,40 +90,52 @@ class _Survey:
                 known[row[0]].append(row)
         return known
 
-    def _regular(
-        self, files: list[tuple[Path, dict[str, Any]]]
-    ) -> Iterator[tuple[Path, dict[str, Any], os.stat_result]]:
-        for path, labels in files:
-            try:
-                status = os.stat(path)
-            except OSError as error:
-                self.changes.failures.append(Problem(path, f"cannot be read: {error.strerror}"))
-                continue
-            if stat.S_ISREG(status.st_mode):
-                yield path, labels, status
-            else:
-                self.changes.failures.append(Problem(path, "not a regular file"))
+    def _status(self, path: Path, key: bytes) -> os.stat_result | None:
+        try:
+            if stat.S_ISREG((status := os.stat(key)).st_mode):
+                return status
+            cause = "not a regular file"
+        except OSError as error:
+            cause = f"cannot be read: {error.strerror}"
+        self.changes.failures.append(Problem(path, cause))
+        return None
 
     def _location(self, path: Path, status: os.stat_result) -> Location:
-        sheets_stamp = self.sheets.stamp(os.path.dirname(path))
+        sheets_stamp = self.sheets.stamp(os.path.join(os.fsencode(os.path.dirname(path)), b""))
         sheet = self.sheets.of(path) if sheets_stamp else None
         stamp = stamp_of(status) | {"sheets_stamp": sheets_stamp, "sheet_checksum": checksum(sheet)}
         return Location(path, stamp, sheet, self.listed_ns.get(path))
 
-    def _relabel(self, session: Session, place: Location) -> None:
+    def _relabel(self, session: Session, places: list[Location]) -> None:
         """Apply what a manifest or folder says now that it did not say before."""
         identity = Identity(session, self.catalogue.settings, self.labels)
-        labels = self.labels[place.path]
-        for row in session.scalars(select(File).filter_by(path=place.key, is_former=False)).all():
-            track = session.get_one(Track, row.track_id)
-            if is_outdated(session, place, labels, track.audio_digest):
+        by_key = {place.key: place for place in places}
+        rows = select(File, Track).join(Track).where(File.path.in_(by_key), ~File.is_former)
+        left = set(
+            session.scalars(select(OutdatedLabels.path).where(OutdatedLabels.path.in_(by_key)))
+        )
+        order, refused = {key: number for number, key in enumerate(by_key)}, set()
+        for row, track in sorted(session.execute(rows), key=lambda pair: order[pair[0].path]):
+            if (place := by_key[row.path]).key in refused:
+                continue
+            labels = self.labels[place.path]
+            if row.path in left and is_outdated(session, place, labels, track.audio_digest):
                 self.changes.warnings.append(Problem(place.path, WARNING))
-                return
-            if not identity.accepts(track, labels_for(track, labels), place):
+                refused.add(row.path)
+            elif not identity.accepts(track, own := labels_for(track, labels), place):
                 # It is a track of its own now, which needs the file's tags and features.
                 self.changes.unchanged -= 1
                 self.changes.changed.append(place)
-                return
-            assign(session, track, new_labels(row.labels, labels_for(track, labels)))
-            row.labels = row.labels | labels
-        note_use(session, place, labels)
+                refused.add(row.path)
+            else:
+                assign(session, track, new_labels(row.labels, own))
+                row.labels = row.labels | labels
+                if row.path in left:
+                    note_use(session, place, labels)
+
+
+def _restamp(session: Session, stamps: dict[bytes, dict[str, Any]]) -> None:
+    """So that the next run need not look into these files again."""
+    if stamps:
+        rows = update(File).where(File.path == bindparam("key"), ~File.is_former)
+        session.connection().execute(rows, [{"key": key} | own for key, own in stamps.items()])

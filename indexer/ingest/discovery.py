@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ def discover(
 
     A path itself is always entered, or tried if it is a file. Below it, `data_dir` is passed over.
     """
-    found = Discovery()
+    found, work_named = Discovery(), cache(clean_text)
     barred = {data_dir.resolve()} if data_dir else set()
     for path in paths:
         if not path.exists():
@@ -74,8 +75,8 @@ def discover(
         root = path.resolve()
         for file in _walk(root, root, barred, suffixes, found):
             labels = found.labels.setdefault(file, {})
-            if works_from_folders and file.parent != root:
-                labels["work_id"] = clean_text(file.parts[len(root.parts)])
+            if works_from_folders and len(file.parts) > len(root.parts) + 1:
+                labels["work_id"] = work_named(file.parts[len(root.parts)])
     return found
 
 

@@ -39,9 +39,9 @@ def checksum(sheet: Sheet | None) -> int:
     return zlib.crc32(ascii((sheet.entries, sheet.fault)).encode())
 
 
-def _stamp(folder: str) -> int:
-    """It changes whenever what the folder's sheets say of a file may have. 0 if there are none."""
-    names = _names(folder)
+def _stamp(key: bytes) -> int:
+    """It changes whenever what a folder's sheets say of a file may have. 0 if there are none."""
+    names = _names(folder := os.fsdecode(key) or os.curdir)
     times = [
         (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         for _, status in _sheet_files(folder, names)

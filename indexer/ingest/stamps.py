@@ -49,18 +49,21 @@ def probe(path: Path | bytes, size: int) -> int:
 
 
 def is_untouched(row: Stamped, status: os.stat_result) -> bool:
-    return row.probe is None or (row.changed_ns, row.inode) == (
-        status.st_ctime_ns,
-        inode_of(status),
+    """Whether the file system shows no change at all."""
+    if status.st_mtime_ns != row.modified_ns or status.st_size != row.size:
+        return False
+    return row.probe is None or (
+        status.st_ctime_ns == row.changed_ns and inode_of(status) == row.inode
     )
 
 
 def is_unchanged(row: Stamped, status: os.stat_result) -> bool:
     """Clips from one archive share their size and time, and can still be swapped. The inode shows
     that, but it also changes with a restore or a new mount, so a few bytes decide."""
-    if status.st_mtime_ns != row.modified_ns or status.st_size != row.size:
-        return False
-    return is_untouched(row, status) or probe(row.path, row.size) == row.probe
+    return is_untouched(row, status) or (
+        (status.st_mtime_ns, status.st_size) == (row.modified_ns, row.size)
+        and probe(row.path, row.size) == row.probe
+    )
 
 
 def is_intact(row: Stamped) -> bool:
