@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from indexer.catalogue import Catalogue
 from indexer.errors import GoneError
@@ -36,13 +35,6 @@ def playable_track(catalogue: Catalogue, track_id: int) -> Path:
                 if digest == file_digest or is_original(session, settings, track, source):
                     return path.replace(target)
     raise GoneError(f"track {track_id} cannot be played: its file is gone or has changed")
-
-
-def playable_upload(catalogue: Catalogue, file: BinaryIO) -> bytes:
-    settings = catalogue.settings
-    with beside(settings.playback_path("upload")) as path:
-        catalogue.decoders.run(write_playable, file, settings.max_duration_seconds, path)
-        return path.read_bytes()
 
 
 def _make_room(folder: Path) -> None:
