@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Row, delete, exists, func, insert, or_, select
+from sqlalchemy import ColumnElement, Row, bindparam, delete, exists, func, insert, or_, select
 from sqlalchemy.orm import Session
 
 from indexer.storage.database import Database, read_state
@@ -13,6 +13,12 @@ from model.features import Features
 
 TRACKS_PER_READ = 1000
 ROWS_PER_DELETE = 500
+
+# Built once: a query reads dozens of times, and building this takes longer than reading.
+_COLUMNS = Feature.__table__.c
+_OF_KIND = select(_COLUMNS.track_id, _COLUMNS.data).where(
+    _COLUMNS.kind == bindparam("kind"), _COLUMNS.track_id.in_(bindparam("ids", expanding=True))
+)
 
 
 def write_features(
@@ -42,14 +48,10 @@ def read_features(session: Session, track_id: int, kinds: Collection[str]) -> Fe
 
 
 def read_kind(session: Session, kind: str, track_ids: Collection[int]) -> dict[int, bytes]:
-    rows, ids = select(Feature.track_id, Feature.data).filter_by(kind=kind), list(track_ids)
-    return {
-        track_id: data
-        for first in range(0, len(ids), TRACKS_PER_READ)
-        for track_id, data in session.execute(
-            rows.where(Feature.track_id.in_(ids[first : first + TRACKS_PER_READ]))
-        )
-    }
+    execute, ids = session.connection().execute, list(track_ids)
+    parts = (ids[first : first + TRACKS_PER_READ] for first in range(0, len(ids), TRACKS_PER_READ))
+    rows = (execute(_OF_KIND, {"kind": kind, "ids": some}).all() for some in parts)
+    return {track_id: data for some in rows for track_id, data in some}
 
 
 def rows_after(
