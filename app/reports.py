@@ -50,9 +50,14 @@ def _table(session: Session, period: Period, by: usage.By, table: Table) -> Iter
     yield [*names, *(f"{name} (field)" if name in names else name for name in free)]
     if not free:
         rows = rows.with_only_columns(*(rows.selected_columns[name] for name in names))
-    for row in session.execute(rows, execution_options={"yield_per": ROWS_PER_READ}):
-        cells = [round(cell, 2) if type(cell) is float else cell for cell in row[: len(names)]]
-        yield cells + [(row.fields or {}).get(name) for name in free]
+    timed = [place for place, name in enumerate(names) if name.endswith("seconds")]
+    for row in session.connection().execute(rows.execution_options(yield_per=ROWS_PER_READ)):
+        cells = list(row)
+        for place in timed:
+            cells[place] = round(cells[place], 2)
+        if free:
+            cells[len(names) :] = map((cells[-1] or {}).get, free)
+        yield cells
 
 
 def _write_workbook(session: Session, period: Period, by: usage.By, path: Path) -> None:

@@ -7,11 +7,12 @@ likely to be played as any other, which makes the longest report.
 """
 
 import datetime as dt
+import os
 import random
-import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -40,8 +41,8 @@ VIEWS = [
 ]
 
 
-def fill(database):
-    with database.writing() as session:
+def fill():
+    with Database(read_settings()).writing() as session:
         if read_state(session).track_count:
             return
         read_state(session).track_count = TRACKS
@@ -121,24 +122,15 @@ def _gap(scan_id, place):
     return {"scan_id": scan_id, "kind": "speech" if place % 5 else "music"} | edges
 
 
-def time_reports():
-    """Each in a process of its own, from the smallest to the largest."""
+def time_report(name, until):
     with TemporaryDirectory() as folder:
-        for name, until in [
-            ("day.xlsx", MONTH[0]),
-            ("month.csv", MONTH[1]),
-            ("month.xlsx", MONTH[1]),
-        ]:
-            before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-            options = ["--since", MONTH[0], "--until", until, "--out", Path(folder, name)]
-            command = [Path(sys.executable).with_name("samesong"), "report", *options]
-            subprocess.run(command, check=True, capture_output=True)
-            seconds, used = (
-                time.perf_counter() - start,
-                resource.getrusage(resource.RUSAGE_CHILDREN),
-            )
-            cpu = sum(used[:2]) - sum(before[:2])
-            print(f"{seconds:6.2f} s {cpu:6.2f} s of CPU  {name}, {used.ru_maxrss // 1024} MB")
+        options = ["--since", MONTH[0], "--until", until, "--out", Path(folder, name)]
+        command = [Path(sys.executable).with_name("samesong"), "report", *options]
+        start = time.perf_counter()
+        _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    seconds, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
+    print(f"{seconds:6.2f} s {cpu:6.2f} s of CPU  {name}, in {used.ru_maxrss // 1024} MB")
 
 
 def time_views(settings):
@@ -157,6 +149,9 @@ def time_views(settings):
 
 
 if __name__ == "__main__":
-    fill(Database(read_settings()))
-    time_reports()
+    with ProcessPoolExecutor(1) as pool:  # or its memory would be counted as the reports'
+        pool.submit(fill).result()
+    time_report("day.xlsx", MONTH[0])
+    time_report("month.csv", MONTH[1])
+    time_report("month.xlsx", MONTH[1])
     time_views(read_settings())
