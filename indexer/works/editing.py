@@ -62,13 +62,16 @@ def all_works(session: Session, text: str) -> Iterator[WorkSummary]:
 
 
 def summaries(session: Session, ids: Collection[str]) -> list[WorkSummary]:
-    own = Track.work_id == Work.id
-    count = select(func.count()).where(own).scalar_subquery()
-    title = select(Track.title).where(own).order_by(Track.id).limit(1).scalar_subquery()
-    rows = select(Work.id, Work.title, Work.iswc, Work.writers, Work.fields, count, title)
-    return [
-        WorkSummary(*row) for row in session.execute(rows.where(Work.id.in_(ids)).order_by(Work.id))
-    ]
+    own = select(Track.work_id, func.count().label("size"), func.min(Track.id).label("first"))
+    tracks = own.where(Track.work_id.in_(ids)).group_by(Track.work_id).subquery()
+    values = Work.id, Work.title, Work.iswc, Work.writers, Work.fields
+    rows = (
+        select(*values, func.coalesce(tracks.c.size, 0), Track.title)
+        .outerjoin_from(Work, tracks, tracks.c.work_id == Work.id)
+        .outerjoin(Track, Track.id == tracks.c.first)
+        .where(Work.id.in_(ids))
+    )
+    return [WorkSummary(*row) for row in session.execute(rows.order_by(Work.id))]
 
 
 def summary(session: Session, work_id: str) -> WorkSummary:
