@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,8 @@ def read_manifest(manifest: Path) -> Manifest:
     """Relative paths start from the manifest's folder. Any fault refuses the whole file."""
     number, header, rows = _table(manifest)
     labels: dict[Path, Labels] = {}
-    speller, works = Speller(manifest.parent), _Works()
+    first_rows: dict[Path, int] = {}
+    speller = Speller(manifest.parent)
     try:
         columns = Columns(header)
         for row in rows:
@@ -46,7 +48,10 @@ def read_manifest(manifest: Path) -> Manifest:
                 path = speller.find(values.pop("path"))
                 given = validated(Metadata, values).labels()
                 labels[path] = _with_row(path, labels[path], given) if path in labels else given
-                works.hear(given, number)
+                first_rows.setdefault(path, number)
+        works = _Works(labels.values())
+        for path, number in first_rows.items():
+            works.hear(labels[path], number)
     except (SamesongError, ValueError) as error:
         raise ManifestError(manifest, number, str(error)) from None
     notes = list(works.notes.values())
@@ -83,14 +88,19 @@ def _with_row(path: Path, above: Labels, row: Labels) -> Labels:
 
 
 class _Works:
-    """What all rows say of each work, so that their order in the catalogue does not matter."""
+    """What all rows say of each work, so that it does not matter which is indexed first."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: Iterable[Labels]) -> None:
+        self.ids_by_iswc = {
+            code: row["work_id"]
+            for row in rows
+            if "work_id" in row and (code := bare_iswc(row.get("iswc")))
+        }
         self.credits: dict[str, Labels] = defaultdict(dict)
         self.notes: dict[str, str] = {}
 
     def hear(self, row: Labels, number: int) -> None:
-        if not (work := _work(row)):
+        if not (work := self._work(row)):
             return
         known = self.credits[work]
         if "iswc" in row:
@@ -105,9 +115,12 @@ class _Works:
             note = f"row {number} gives the work {work!r} a second title; the first one is used"
             self.notes.setdefault(work, note)
 
-    def completed(self, labels: Labels) -> Labels:
-        return labels | self.credits.get(_work(labels) or "", {})
+    def completed(self, row: Labels) -> Labels:
+        if not (work := self._work(row)):
+            return row
+        named = {} if work == bare_iswc(row.get("iswc")) else {"work_id": work}
+        return row | named | self.credits[work]
 
-
-def _work(labels: Labels) -> str | None:
-    return labels.get("work_id") or bare_iswc(labels.get("iswc"))
+    def _work(self, row: Labels) -> str | None:
+        code = bare_iswc(row.get("iswc"))
+        return row.get("work_id") or (code and self.ids_by_iswc.get(code, code))

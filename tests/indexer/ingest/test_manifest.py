@@ -118,3 +118,8 @@ def test_names_that_differ_only_in_form_or_case_stay_apart(tmp_path):
     rows = "".join(f"{name},{number}\n" for number, name in enumerate(names))
     (tmp_path / "m.csv").write_bytes(f"path,external_id\n{rows}".encode())
     assert list(read_manifest(tmp_path / "m.csv").labels) == [tmp_path / name for name in names]
+
+
+def test_a_row_with_only_an_iswc_gets_the_id_that_another_row_gives(tmp_path):
+    labels, _ = read(tmp_path, "path,work_id,iswc\na,,T0000000010\nb,W,T-000.000.001-0\n")
+    assert [row["work_id"] for row in labels] == ["W", "W"]
