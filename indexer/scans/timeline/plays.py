@@ -60,6 +60,7 @@ def moved_edges(passage: Alignment, start: float, end: float, track: Track) -> A
     track_edges = (np.interp(edges, ours, theirs) + beyond).clip(0, track.duration_seconds)
     first, last = track_edges.tolist()
     path = tuple((q, t) for q, t in passage.path if start < q < end and first < t < last)
+    start, end = edges.tolist()
     return Alignment(
         start, end, first, last, passage.key_shift_semitones, passage.tempo_ratio, path
     )

@@ -17,7 +17,7 @@ BREAK_SECONDS = 3.0  # without music, which end a play
 # A performance keeps coming back to the same partials. A frame's kinship with it is the best
 # correlation with one of its frames: about 0.7 within a real song, and 0.45 between two. Where a
 # performance is very like itself, a frame must come within the slack of that.
-LEAST_KINSHIP, KINSHIP_SLACK = 0.58, 0.17
+LEAST_KINSHIP, KINSHIP_SLACK = 0.58, 0.13
 LAPSE = 1.5  # the shortfall of kinship, summed over frames, at which a performance has ended
 NEAR_FRAMES = 12  # a performance that ends so near to a wall may be fading out
 OWN_FRAMES = 4  # a frame's neighbours are like it in any music
@@ -54,6 +54,13 @@ class Sound:
         totals = (np.r_[0, ((side @ own.T).max(1) - least).cumsum()] for side in sides)
         before, after = (reach(side, LAPSE, NEAR_FRAMES) * FRAME_SECONDS for side in totals)
         return max(known[0] - before, room[0]), min(known[1] + after, room[1])
+
+    def border(self, before: Span, after: Span) -> float:
+        """Where one performance gives way to the next, between what is known of each."""
+        between = self._partials((before[1], after[0]))
+        earlier, later = ((between @ self._partials(known).T).max(1) for known in (before, after))
+        frames = int(np.r_[0, (earlier - later).cumsum()].argmax())
+        return min(before[1] + frames * FRAME_SECONDS, after[0])
 
     def _partials(self, span: Span) -> Floats:
         """(frames, BINS) unit rows: the log spectrum above its mean over an octave."""

@@ -13,7 +13,8 @@ from model.units import FRAME_SECONDS
 AGREEMENT_STEPS = 13  # six seconds, over which a path must agree on average
 MOST_OVERLAP = 0.4  # a match that overlaps better ones by more than this share is dropped
 SHORTEST_SECONDS = 4.0
-SURE_CONFIDENCE = 0.97  # no play is drawn out over such a match of another work
+SURE_CONFIDENCE = 0.97  # such a match stands even between two matches of one other work
+AROUND_SECONDS = 60.0  # how near those must be
 LONGEST_PAUSE_SECONDS = 4.0  # within a play
 SPARE_SECONDS = 20.0  # a performance may begin and end so far beyond the track's ends
 LONGEST_SHARE = 1.5  # of the track: a longer play that starts over is two
@@ -37,7 +38,8 @@ def agreeing_span(path: Path) -> Span:
 def settle_versions(found: Sequence[Play], taken: Sequence[Span], sound: Sound) -> list[Play]:
     """The best matches claim their time first. The result is in order, and overlaps nothing."""
     placed: list[Play] = []
-    sure = [play for play in found if (play.verdict.confidence or 0) >= SURE_CONFIDENCE]
+    cores: list[Play] = []
+    standing = [play for play in found if _stands(play, found)]
     for play in sorted(found, key=lambda play: -play.verdict.score):
         rivals = [*taken, *(other.span for other in placed if other.work != play.work)]
         if sum(map(length, free_parts(play.span, rivals))) < (1 - MOST_OVERLAP) * play.seconds:
@@ -45,10 +47,20 @@ def settle_versions(found: Sequence[Play], taken: Sequence[Span], sound: Sound) 
         walls = rivals + sound.breaks
         known = max(free_parts(play.span, walls), key=length, default=(0, 0))
         if length(known) >= SHORTEST_SECONDS:
-            walls += [other.span for other in sure if other.work != play.work]
-            play = play.over(*known)
+            walls += [other.span for other in standing if other.work != play.work]
+            cores.append(play := play.over(*known))
             placed.append(play.over(*sound.performance(known, _room(play, walls))))
-    return _joined(placed)
+    return _with_borders(_joined(placed), cores, sound)
+
+
+def _stands(play: Play, found: Sequence[Play]) -> bool:
+    """Whether no other work's play may be drawn out over this match."""
+    if (play.verdict.confidence or 0) >= SURE_CONFIDENCE:
+        return True
+    near = play.start - AROUND_SECONDS, play.end + AROUND_SECONDS
+    before = {other.work for other in found if other.start < play.start and other.end > near[0]}
+    after = {other.work for other in found if other.end > play.end and other.start < near[1]}
+    return not before & after - {play.work}
 
 
 def _room(play: Play, walls: Iterable[Span]) -> Span:
@@ -85,3 +97,20 @@ def _starts_over(before: Play, after: Play) -> bool:
     longest = LONGEST_SHARE * after.track.duration_seconds / passage.tempo_ratio
     is_from_the_top = passage.track_start_seconds < SPARE_SECONDS
     return is_from_the_top and after.end - before.start > longest and after.end > before.end
+
+
+def _with_borders(plays: Sequence[Play], cores: Sequence[Play], sound: Sound) -> list[Play]:
+    """Where two plays meet, the better one has taken all that was like it. Now both have a say."""
+    settled = list(plays[:1])
+    for play in plays[1:]:
+        last = settled[-1]
+        if last.work != play.work and play.start - last.end < FRAME_SECONDS:
+            ours = [c.span for c in cores if c.work == last.work and last.start < c.end <= last.end]
+            theirs = [
+                c.span for c in cores if c.work == play.work and play.start <= c.start < play.end
+            ]
+            if ours and theirs:
+                border = sound.border(max(ours, key=lambda span: span[1]), min(theirs))
+                settled[-1], play = last.over(last.start, border), play.over(border, play.end)
+        settled.append(play)
+    return settled

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soxr
 
-from indexer.scans import scan as scanning
 from indexer.scans.scan import scan
+from indexer.scans.timeline import recording_search
 from model.signals.music.stored_cqt import CQT
 from model.synthetic.non_music import speech
 from model.synthetic.perform import Reading
@@ -123,7 +123,7 @@ def test_copies_of_a_recording_make_one_row(catalogue, tmp_path):
 
 
 def test_a_play_is_whole_across_the_parts_of_a_long_scan(catalogue, monkeypatch):
-    monkeypatch.setattr(scanning, "PART_SECONDS", 30)
+    monkeypatch.setattr(recording_search, "PART_SECONDS", 30)
     timeline, _ = scanned(catalogue, talk(10), piece(2, 0, 45), talk(10))
     assert spans(timeline) == pytest.approx(np.array([(10, 55)]), abs=1)
     assert len(timeline.matches[0].verdict.passages) == 1
