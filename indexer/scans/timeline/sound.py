@@ -17,7 +17,7 @@ BREAK_SECONDS = 3.0  # without music, which end a play
 # A performance keeps coming back to the same partials. A frame's kinship with it is the best
 # correlation with one of its frames: about 0.7 within a real song, and 0.45 between two. Where a
 # performance is very like itself, a frame must come within the slack of that.
-LEAST_KINSHIP, KINSHIP_SLACK = 0.58, 0.13
+LEAST_KINSHIP, KINSHIP_SLACK = 0.58, 0.16
 LAPSE = 1.5  # the shortfall of kinship, summed over frames, at which a performance has ended
 NEAR_FRAMES = 12  # a performance that ends so near to a wall may be fading out
 OWN_FRAMES = 4  # a frame's neighbours are like it in any music
