@@ -84,8 +84,8 @@ def margin(measures: Measures, proof: Proof, chances: float, is_sparse: bool) ->
     if is_sparse and measures.height < proof.least_sparse_height:
         return 0
     height = measures.height / factor if measures.frames >= proof.whole_frames else 0
-    if measures.rivalry > proof.most_whole_rivalry:
-        is_complete = measures.absent_share <= proof.most_absent_share
+    if measures.rivalry > (proof.most_rivalry if is_sparse else proof.most_whole_rivalry):
+        is_complete = measures.absent_share <= factor * proof.most_absent_share
         return height / proof.whole_looped_height if is_complete else 0
     whole = height / proof.whole_height
     if measures.rivalry > proof.most_rivalry:

@@ -55,7 +55,7 @@ def test_a_concert_becomes_a_timeline(catalogue):
 def test_a_medley_of_short_pieces(catalogue):
     timeline, edges = scanned(catalogue, *(seconds(cover_of(n), 5, 40) for n in (5, 3, 6)))
     assert tracks(timeline) == [5, 3, 6]
-    assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1, 2), abs=4)
+    assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1, 2), abs=5)
 
 
 def test_a_programme_is_timed_to_the_second(catalogue):

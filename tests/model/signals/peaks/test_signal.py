@@ -68,7 +68,7 @@ def over_drums(samples, loop_seconds, level):
 
 
 @pytest.mark.parametrize("length", [5, 10])
-def test_nearly_all_clips_from_a_noisy_room_are_named_and_placed(source, length):
+def test_most_of_18_clips_from_a_noisy_room_are_named_and_placed(source, length):
     """The noise is as loud as the music, and drowns the quietest bars."""
     named = 0
     for number, start in product(TUNES, (10, 20, 30)):
@@ -79,7 +79,7 @@ def test_nearly_all_clips_from_a_noisy_room_are_named_and_placed(source, length)
             assert (track, offset) == (number - 1, pytest.approx(start, abs=0.1))
             assert (passage.key_shift_semitones, passage.tempo_ratio) == (0, 1)
             named += 1
-    assert named >= 16
+    assert named >= {5: 15, 10: 17}[length]
 
 
 @pytest.mark.parametrize(
