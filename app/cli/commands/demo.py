@@ -3,7 +3,7 @@
 import secrets
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,10 +11,14 @@ from app.limits import DEFAULT_LIMIT
 from indexer.terminal import showing_progress
 from model.errors import SamesongError
 
+if TYPE_CHECKING:
+    from indexer.catalogue import Catalogue
+
 TUNES = 12
 COVERED = 4
 KEY_SHIFT, TEMPO_RATIO = 3, 0.88
 IN_MEDLEY, WITH_VERSIONS, ABSENT = (9, 2, 6), (1, 7), 40
+IN_BROADCAST = (5, ABSENT, 8, 5)
 USUAL_PORT = 8000
 
 
@@ -45,7 +49,7 @@ def demo(
         keys = {"admin_token": SecretStr(token), "api_key": None}
         catalogue = Catalogue(read_settings().model_copy(update=private | keys))
         with showing_progress() as report:
-            ingest(catalogue, {path: {} for path in tracks}, report)
+            ingest(catalogue, {path: _work_of(path) for path in tracks}, report)
 
         print(
             f"Another band now covers Tune {COVERED}, {KEY_SHIFT} semitones higher"
@@ -58,6 +62,7 @@ def demo(
         if serve:
             from app.http.server import address, listen, run_server
 
+            _fill_views(catalogue, examples.pop("broadcast.wav"))
             try:
                 listener = listen("127.0.0.1", USUAL_PORT if port is None else port)
             except SamesongError:
@@ -70,6 +75,22 @@ def demo(
             )
             run_server(catalogue, listener, True, examples)
         catalogue.close()
+
+
+def _work_of(track: Path) -> dict[str, str]:
+    """The live versions have none, which leaves groups to accept."""
+    number = track.stem.removeprefix("Tune ")
+    return {"work_id": f"W-{number:0>3}", "work_title": track.stem} if number.isdigit() else {}
+
+
+def _fill_views(catalogue: "Catalogue", broadcast: Path) -> None:
+    from indexer.scans.files import scan_file
+    from indexer.works.groups import find_groups
+
+    print("\nScanning a broadcast for the report, and grouping the catalogue.", flush=True)
+    scan_file(catalogue, broadcast)
+    with showing_progress() as report:
+        find_groups(catalogue, report)
 
 
 def _compose(folder: Path) -> tuple[list[Path], dict[str, Path]]:
@@ -86,6 +107,7 @@ def _compose(folder: Path) -> tuple[list[Path], dict[str, Path]]:
         "cover.wav": play_tune(COVERED, Reading(KEY_SHIFT, TEMPO_RATIO), take=1).samples,
         "unknown.wav": play_tune(ABSENT, Reading()).samples,
         "concert.wav": np.concatenate(medley),
+        "broadcast.wav": np.concatenate([play_tune(n, Reading()).samples for n in IN_BROADCAST]),
     }
     return (
         [write_wav(folder / "catalogue" / f"{name}.wav", t.samples) for name, t in tunes.items()],

@@ -1,6 +1,6 @@
 // Show the API's description in Swagger UI, with addresses that hold under any path prefix.
-import { get } from "../api.js";
-import { fill, h } from "../dom.js";
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 
 const main = document.querySelector("main");
 document.documentElement.classList.toggle("dark-mode", matchMedia("(prefers-color-scheme: dark)").matches);

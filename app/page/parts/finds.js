@@ -1,0 +1,21 @@
+// What the views of scans and of review both show of a find.
+import { h } from "../lib/dom.js";
+import { edges } from "../listening/passages.js";
+import { workLink } from "./links.js";
+
+const MARGIN_SECONDS = 30;
+const STATUSES = { doubtful: ["Doubtful", ".doubt"], confirmed: ["Confirmed", ".good"], rejected: ["Rejected", ".bad"] };
+
+export const spanOf = (find) => edges(find.alignment, 0);
+export const findWork = ({ work_id: id, track }) => workLink(id, id === track.work_id ? track.work_title : null);
+
+export function findBadges({ status, track }) {
+  const [text, kind] = STATUSES[status] ?? [];
+  return [track.deleted && h("span.badge", "Deleted track"), text && h(`span.badge${kind}`, text)];
+}
+
+/** The player's first side: the find, and a little before and after it. */
+export function recordingSide(find, sound, length) {
+  const [start, end] = spanOf(find);
+  return { name: "Recording", start: Math.max(start - MARGIN_SECONDS, 0), end: Math.min(end + MARGIN_SECONDS, length), sound };
+}
