@@ -11,7 +11,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from indexer.ingest.arrivals import Arrival, Location
@@ -24,6 +24,12 @@ from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track
 from model.audio.spans import SEPARATOR, split_digest
 from model.recogniser import Recogniser
+
+AFTER_SPANS = "z"  # a file's digest with this sorts after those of its spans
+ACQUAINTED = select(
+    exists().where(Track.audio_digest.between(bindparam("first"), bindparam("last")))
+    | exists().where(File.path == bindparam("path"))
+)
 
 
 class Turn(IntEnum):
@@ -41,13 +47,19 @@ class Identity:
     said: Labels  # of all the files of the run
 
     def turn(self, item: Arrival) -> Turn:
-        if item.location is None:
+        if item.location is None or self.is_stranger(item):
             return Turn.AT_ONCE
         found = [(self.track_with(own), own) for own in item.tracks]
         if not all(track for track, _ in found) and self.displaced(item):
             return Turn.REPLACING
         renames = any(track and _is_other_id(track, own.labels) for track, own in found)
         return Turn.RENAMING if renames else Turn.AT_ONCE
+
+    def is_stranger(self, item: Arrival) -> bool:
+        """Whether both its audio and its path are new, which saves all other queries."""
+        path = item.location.key if item.location else b""
+        values = {"first": item.digest, "last": item.digest + AFTER_SPANS, "path": path}
+        return not self.session.scalar(ACQUAINTED, values)
 
     def track_with(self, item: Arrival) -> Track | None:
         """The same audio is the same track, unless the user has given the two different ids."""
@@ -110,7 +122,7 @@ class Identity:
 
     def parts_of(self, image_digest: str) -> Sequence[Track]:
         # A range, so that the index is used. Some collations pass over the separator.
-        within = Track.audio_digest > image_digest, Track.audio_digest < image_digest + "z"
+        within = Track.audio_digest > image_digest, Track.audio_digest < image_digest + AFTER_SPANS
         named = Track.audio_digest.startswith(image_digest + SEPARATOR)
         return self.session.scalars(select(Track).where(*within, named).order_by(Track.id)).all()
 

@@ -20,6 +20,7 @@ from indexer.storage.database import read_state
 from indexer.storage.features import delete_features, write_features
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File, Upload
+from indexer.storage.tables.state import State
 from indexer.storage.tables.tracks import Track
 from model.audio.decoding import Audio
 from model.audio.spans import split_digest
@@ -43,9 +44,9 @@ def store(
         model = catalogue.models.active()
         model.recogniser.complete([own.audio.features for own in tracks if own.digest not in known])
         with catalogue.database.writing() as session:
-            if read_state(session).active_model_id == model.id:
+            if (state := read_state(session)).active_model_id == model.id:
                 identity = Identity(session, catalogue.settings, said or {})
-                writer = _Writer(session, identity, model.recogniser)
+                writer = _Writer(session, state, identity, model.recogniser)
                 return [result for item in arrivals for result in writer.write(item)]
 
 
@@ -71,6 +72,7 @@ def labels_for(track: Track, labels: dict[str, Any]) -> dict[str, Any]:
 @dataclass(frozen=True)
 class _Writer:
     session: Session
+    state: State
     identity: Identity
     recogniser: Recogniser
 
@@ -82,6 +84,8 @@ class _Writer:
     def write(self, item: Arrival) -> list[tuple[Track, Outcome]]:
         if not (place := item.location):
             return self._write_upload(item)
+        if self.identity.is_stranger(item):
+            return self._write_stranger(item, place)
         known = [self.identity.track_with(own) for own in item.tracks]
         whole = self.identity.track_with(item) if item.parts else known[0]
         whole = whole or self.identity.misread(item)
@@ -100,21 +104,38 @@ class _Writer:
         self._note_files(item, place, [*(track for track, _ in results), *besides])
         return results or [(track, "known") for track in besides]
 
+    def _write_stranger(self, item: Arrival, place: Location) -> list[tuple[Track, Outcome]]:
+        tracks = [self._add(own) for own in item.tracks]
+        note_use(self.session, place, item.labels)
+        self.session.add_all(
+            File(path=place.key, track_id=track.id, **place.stamp, labels=item.labels)
+            for track in tracks
+        )
+        return [(track, "added") for track in tracks]
+
+    def _add(self, own: Arrival) -> Track:
+        # Done by now, unless its audio was known and it is a track of its own after all.
+        self.recogniser.complete([own.audio.features])
+        track = Track(tags={}, filename=own.filename)
+        assign(self.session, track, own.labels, tags=own.tags)
+        give_sound(self.session, self.identity.settings, track, own.audio, self.recogniser.kinds)
+        self.state.track_count += 1
+        return track
+
     def _write_track(
         self, item: Arrival, own: Arrival, track: Track | None, taken: set[int]
     ) -> tuple[Track, Outcome]:
         session, place = self.session, item.location
         outcome: Outcome = "known"
         if not track:
-            # Done by now, unless its audio was known and it is a track of its own after all.
             self.recogniser.complete([own.audio.features])
-            track = self.identity.predecessor(item, own, taken, self.recogniser)
-            outcome = "replaced" if track else "added"
+            track, outcome = (
+                self.identity.predecessor(item, own, taken, self.recogniser),
+                "replaced",
+            )
         if not track:
-            track = Track(tags={}, filename=own.filename)
-            assign(session, track, own.labels, tags=own.tags)
-            read_state(session).track_count += 1
-        elif place:
+            return self._add(own), "added"
+        if place:
             self._describe(track, item, place, own.tags)
         else:
             assign(session, track, own.labels, overrule=False)
@@ -122,7 +143,7 @@ class _Writer:
             for row in files_of(session, track.id):
                 note_departure(session, row)
                 row.is_former = True
-        if outcome != "known":
+        if outcome == "replaced":
             give_sound(session, self.identity.settings, track, own.audio, self.recogniser.kinds)
         elif track.codec is None:
             track.codec, track.bit_rate = own.audio.codec, own.audio.bit_rate

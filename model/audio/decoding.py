@@ -26,13 +26,13 @@ class Audio:
         return cls(extract([samples], extractors), len(samples) / SAMPLE_RATE)
 
     @classmethod
-    def of_sound(cls, sound: Sound, features: Features) -> Self:
+    def of_sound(cls, sound: Sound, features: Features, tags: dict[str, str]) -> Self:
         """From a sound that has been read to its end."""
-        facts = sound.seconds, sound.tags(), sound.hash.hexdigest(), sound.warnings()
+        facts = sound.seconds, tags, sound.hash.hexdigest(), sound.warnings()
         return cls(features, *facts, sound.codec, sound.bit_rate)
 
 
 def decode(file: BinaryIO, max_seconds: float, extractors: Extractors) -> Audio:
     """Holds half a minute of samples at most, however long the recording is."""
     with open_sound(file, max_seconds) as sound:
-        return Audio.of_sound(sound, extract(sound.samples(), extractors))
+        return Audio.of_sound(sound, extract(sound.samples(), extractors), sound.tags())

@@ -36,12 +36,14 @@ def decode_tracks(
     if sheet.fault:
         raise AudioError(sheet.fault)
     with open_sound(file, max(max_seconds, LONGEST_IMAGE_SECONDS)) as sound:
+        tags = sound.tags()
         if not sheet.entries:
-            own = embedded_sheet(sound.tags())
+            own = embedded_sheet(tags)
             sheet = own if own.is_image or own.warnings else sheet
         if not sheet.is_image:
             sound.limit(max_seconds)
-            return _described(Audio.of_sound(sound, extract(sound.samples(), extractors)), sheet)
+            features = extract(sound.samples(), extractors)
+            return _described(Audio.of_sound(sound, features, tags), sheet)
         whole, parts = _read(sound, [entry.span for entry in sheet.entries], extractors)
     if not sheet.names_file and sheet.entries[-1].span not in parts:
         # A file that was cut from an image may have its sheet in its tags, or bear its name.
@@ -102,7 +104,7 @@ def _read(
     sound: Sound, spans: Collection[Span | None], extractors: Extractors
 ) -> tuple[Audio, dict[Span | None, Audio]]:
     features = _extract(sound.samples(), spans, extractors)
-    whole, parts = Audio.of_sound(sound, {}), {}
+    whole, parts = Audio.of_sound(sound, {}, sound.tags()), {}
     for span, own in features.items():
         start, end = (span or Span(0, None)).seconds
         seconds = round(min(end, whole.duration_seconds) - start, 6)
