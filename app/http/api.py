@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.http.access import Access
-from app.http.capacity import Capacity
+from app.http.capacity import Capacity, turn_count
 from app.http.gate import Gate
 from app.http.metrics import Metrics
 from app.http.parameters import refuse_unused
@@ -35,7 +35,6 @@ from app.http.upkeep import Upkeep
 from app.schemas.base import Error
 from indexer.catalogue import Catalogue
 from indexer.jobs.queue import Jobs
-from model.runtime.processes import core_count
 
 
 def create_api(
@@ -49,7 +48,7 @@ def create_api(
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         # Heavy requests get threads of their own, so that light ones never wait for one.
-        to_thread.current_default_thread_limiter().total_tokens += core_count()
+        to_thread.current_default_thread_limiter().total_tokens += turn_count()
         api.openapi()  # made once, and needed by the first request
         with api.state.upkeep.running(), closing(Jobs(catalogue.settings)) as api.state.jobs:
             yield
@@ -71,7 +70,7 @@ def create_api(
     state.catalogue, state.examples = catalogue, examples or {}
     state.upkeep = Upkeep(catalogue)
     state.access = Access.configure(settings, host)
-    state.capacity = Capacity(core_count(), settings.max_waiting_requests, catalogue.stopwatch)
+    state.capacity = Capacity(settings.max_waiting_requests, catalogue.stopwatch)
     state.metrics = Metrics(catalogue, state.capacity)
     for routes in (
         search,
