@@ -19,7 +19,8 @@ def test_every_change_and_every_admin_route_needs_the_admin_token(catalogue, tok
             if path.startswith("/admin") or (method != "get" and path.startswith("/tracks"))
         ]
         statuses = [client.request(*route, headers=headers).status_code for route in guarded]
-    assert statuses == [401] * 12
+    assert len(guarded) >= 13
+    assert statuses == [401] * len(guarded)
 
 
 @pytest.mark.parametrize(("host", "key"), [("0.0.0.0", None), ("127.0.0.1", "reader")])
@@ -81,9 +82,9 @@ def test_no_path_or_traceback_reaches_a_client(client, monkeypatch, caplog, erro
 
 def test_the_log_is_json_with_request_ids_and_no_token(catalogue, cover, tmp_path):
     with (tmp_path / "log").open("w") as log, server(stderr=log) as client:
-        post_file(
-            client, f"/identify?key={ADMIN_TOKEN}", cover, headers=ADMIN | {"X-Request-ID": "mine"}
-        )
+        post_file(client, "/identify", cover, headers=ADMIN | {"X-Request-ID": "mine"})
+        for name, status in (("q", 200), ("key", 422)):
+            assert client.get(f"/tracks?{name}={ADMIN_TOKEN}").status_code == status
         refused = client.get("/admin/jobs", headers={"X-Request-ID": 'not "fit"'})
         client.server_process.terminate()
         client.server_process.wait()
