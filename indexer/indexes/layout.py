@@ -1,5 +1,7 @@
 """Which FAISS index suits a catalogue's size, and what goes into it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +60,17 @@ class Layout:
             return None
         share = min(CODES_PER_SEARCH / vector_count, CODES_PER_VECTOR) / max(code_count, 1)
         return faiss.SearchParametersIVF(nprobe=min(max(round(share * self.lists), 1), self.lists))
+
+
+@contextmanager
+def faiss_threads(count: int) -> Iterator[None]:
+    """For this thread, and only for a while: torch may share the setting."""
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(count)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)
 
 
 def gpu_of(device: torch.device) -> int | None:

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import faiss
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from sqlalchemy import select
 
-from indexer.indexes.layout import Layout
+from indexer.indexes.layout import Layout, faiss_threads
 from indexer.indexes.vector_file import Stamp, VectorFile
-from indexer.indexes.vectors import ROWS_PER_READ, VectorIndex, vectors_of
+from indexer.indexes.vectors import ROWS_PER_READ, VectorIndex, nonzero, vectors_of
 from indexer.storage.database import Database, read_state
 from indexer.storage.features import count_rows
 from indexer.storage.tables.features import Feature
 from model.arrays import Floats
+from model.runtime.files import PRIVATE_FILE
 from model.runtime.processes import core_count
 from model.runtime.progress import Progress, Report, quietly
 from model.signals.base import Signal
@@ -46,7 +46,7 @@ class VectorKeeper:
         """The index, with everything that any process has stored until now."""
         with self._opening:
             if not self._live:
-                with FileLock(self._lock_path):
+                with self._file_lock():
                     self._live = self._loaded(report) or self._built(self._empty(), report)
         for _ in self._catch_up(self._live):
             pass
@@ -62,7 +62,7 @@ class VectorKeeper:
         def suits(layout: Layout, rows: int) -> bool:
             return layout >= wanted and rows - tracks <= MOST_DELETED_SHARE * rows
 
-        with FileLock(self._lock_path):
+        with self._file_lock():
             stamp = self.file.stamp()
             if stamp and not suits(Layout(stamp.lists), stamp.rows):
                 stamp = None
@@ -76,8 +76,11 @@ class VectorKeeper:
         self._live = index or self._live
 
     def is_sound(self) -> bool:
-        with FileLock(self._lock_path):
+        with self._file_lock():
             return self.file.load() is not None
+
+    def _file_lock(self) -> BaseFileLock:
+        return FileLock(self._lock_path, mode=PRIVATE_FILE)
 
     def _loaded(self, report: Report) -> VectorIndex | None:
         if not (loaded := self.file.load()):
@@ -97,17 +100,17 @@ class VectorKeeper:
         latest = select(Feature.data).filter_by(kind=self.kind).order_by(Feature.id.desc())
         with self.database.reading() as session:
             found = session.scalars(latest.limit(ROWS_FOR_LENGTH))
-            lengths = [len(self.signal.entries(data)) for data in found]
+            lengths = [len(nonzero(vectors_of(self.signal, data))) for data in found]
             tracks = read_state(session).track_count
         return Layout.for_segments(tracks * sum(lengths) / max(len(lengths), 1)), tracks
 
     def _empty(self) -> VectorIndex:
-        faiss.omp_set_num_threads(core_count())
         layout, _ = self._wanted()
         sample = self._sample(layout) if layout.lists else []
         if sum(map(len, sample)) < max(layout.lists, 16):  # most tracks lack this kind
             layout = Layout(0)
-        empty = layout.empty_index(self.signal.dimensions, sample, self.gpu)
+        with faiss_threads(core_count()):
+            empty = layout.empty_index(self.signal.dimensions, sample, self.gpu)
         return VectorIndex(self.signal, layout, empty, self.gpu)
 
     def _sample(self, layout: Layout) -> list[Floats]:
@@ -118,7 +121,8 @@ class VectorKeeper:
             for first in range(0, len(ids), ROWS_PER_READ):
                 some = Feature.id.in_(ids[first : first + ROWS_PER_READ])
                 rows = session.scalars(select(Feature.data).where(some))
-                sample += [self.signal.thinned(vectors_of(self.signal, data)) for data in rows]
+                thinned = (self.signal.thinned(vectors_of(self.signal, data)) for data in rows)
+                sample += map(nonzero, thinned)
                 if sum(map(len, sample)) >= layout.training_vectors:
                     break
         return sample
@@ -126,11 +130,12 @@ class VectorKeeper:
     def _built(self, index: VectorIndex, report: Report) -> VectorIndex:
         """Brought up to date, and saved."""
         saved_at = time.monotonic()
-        for progress in self._catch_up(index):
-            report(progress)
-            if time.monotonic() > saved_at + SAVING_SECONDS:
-                self._save(index)
-                saved_at = time.monotonic()
+        with faiss_threads(core_count()):
+            for progress in self._catch_up(index):
+                report(progress)
+                if time.monotonic() > saved_at + SAVING_SECONDS:
+                    self._save(index)
+                    saved_at = time.monotonic()
         self._save(index)
         return index
 

@@ -10,7 +10,7 @@ from fasteners import ReaderWriterLock
 from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
-from indexer.indexes.layout import Layout, to_gpu
+from indexer.indexes.layout import Layout, faiss_threads, to_gpu
 from indexer.storage.features import rows_after
 from model.arrays import Floats, Ints
 from model.signals.base import Neighbours, Signal
@@ -69,19 +69,24 @@ class VectorIndex:
             (row.track_id << POSITION_BITS) + np.arange(len(part))
             for row, part in zip(rows, parts, strict=True)
         ]
+        vectors = np.concatenate(parts)
+        kept = vectors.any(1)  # a zero vector only holds a place
         for index in filter(None, (self._index, self._on_gpu)):
-            index.add_with_ids(np.concatenate(parts), np.concatenate(ids))
+            index.add_with_ids(vectors[kept], np.concatenate(ids)[kept])
         self.last_id, self.rows = rows[-1].id, self.rows + len(rows)
 
     def _search(self, query: Floats, neighbours: int) -> tuple[Floats, Ints]:
         if self._on_gpu and neighbours <= MOST_GPU_NEIGHBOURS:
             with self._lock.write_lock():  # a GPU index takes one thread at a time
                 return self._on_gpu.search(query, neighbours)
-        faiss.omp_set_num_threads(1)  # for this thread: queries run side by side, a core each
-        with self._lock.read_lock():
+        with faiss_threads(1), self._lock.read_lock():  # queries run side by side, a core each
             parameters = self.layout.search_parameters(len(query), self._index.ntotal)
             return self._index.search(query, neighbours, params=parameters)
 
 
 def vectors_of(signal: Signal[Any], data: bytes) -> Floats:
     return cast(Floats, signal.entries(data))
+
+
+def nonzero(vectors: Floats) -> Floats:
+    return vectors[vectors.any(1)]
