@@ -40,8 +40,7 @@ RELEASES = {
 
 def download(name: str, source: str | None = None) -> bytes:
     """A released checkpoint, from the pinned commit or from a mirror of its folder."""
-    if not (release := RELEASES.get(name)):
-        raise SamesongError(f"{name!r} is not a published model: choose {' or '.join(RELEASES)}")
+    release = RELEASES[name]
     url = f"{(source or SOURCE).rstrip('/')}/{release.path}"
     try:
         with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:

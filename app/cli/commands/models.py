@@ -7,9 +7,12 @@ import typer
 
 from app.cli.options import AsJson
 from indexer.terminal import make_cli, showing_progress
+from model.errors import SamesongError
 
 if TYPE_CHECKING:
     from indexer.catalogue import Catalogue
+
+WORDS = "words"
 
 cli = make_cli("List, add and switch the catalogue's models.")
 
@@ -39,15 +42,37 @@ def import_model(
 
 @cli.command()
 def pull(
-    name: Annotated[str, typer.Argument(help="discogs-vinet-mirex or discogs-vinet.")],
+    name: Annotated[str, typer.Argument(help="words, discogs-vinet-mirex or discogs-vinet.")],
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            exists=True,
+            file_okay=False,
+            help="For words: a folder with the model.safetensors of openai/whisper-base.",
+        ),
+    ] = None,
     mirror: Annotated[
-        str | None, typer.Option(help="The URL of a copy of the authors' logs/checkpoints folder.")
+        str | None,
+        typer.Option(help="For Discogs-VINet: the URL of a copy of its logs/checkpoints folder."),
     ] = None,
 ) -> None:
-    """Download one of the Discogs-VINet authors' models, and check its hash."""
-    from model.released import download
+    """Download a published model, and check its hash. It is not used until it is activated."""
+    from model.released import RELEASES, download
+    from model.signals.words.pull import words_model
 
-    _add(name, download(name, mirror))
+    if name not in (names := [WORDS, *RELEASES]):
+        raise SamesongError(f"{name!r} is not a published model: choose {', '.join(names)}")
+    if name != WORDS:
+        if folder:
+            raise SamesongError(f"--from is for {WORDS}; add a checkpoint with `models import`")
+        _add(name, download(name, mirror))
+    elif mirror:
+        raise SamesongError(f"--mirror is for Discogs-VINet; for {WORDS}, set HF_ENDPOINT")
+    elif any(model.name == WORDS for model, _ in _catalogue().models.all()):
+        print(f"the catalogue already has {WORDS}; to use it: samesong models activate {WORDS}")
+    else:
+        _add(name, words_model(folder))
 
 
 @cli.command()

@@ -46,6 +46,7 @@ class MusicEvidence(Evidence):
     """Later signals may start from the key, the pace and the path."""
 
     aligned: Aligned
+    query: Frames
 
 
 @dataclass(frozen=True)
@@ -176,6 +177,7 @@ class Examiner:
             same_recording=aligned.same_recording,
             passages=partial(self._passages, aligned),
             aligned=aligned,
+            query=self.frames,
         )
 
     def _passages(self, aligned: Aligned) -> list[Alignment]:

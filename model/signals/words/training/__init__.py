@@ -1,0 +1,1 @@
+"""How the projection is made: speech is sung over open music, and its renditions must agree."""

@@ -1,0 +1,73 @@
+"""With the published weights, which are downloaded once. These tests skip without them."""
+
+import numpy as np
+import pytest
+import torch
+
+from indexer.models.activation import activate
+from model import checkpoints
+from model.errors import SamesongError
+from model.signals.words import pull
+from model.signals.words.training.__main__ import sing
+from model.signals.words.training.fitting import fit
+from model.signals.words.training.speech import readings
+from model.synthetic.tunes import write_wav
+from tests.support.music import candidates, index_folder
+from tests.support.words import ENGINE, RIVER, song, spoken
+
+
+@pytest.fixture(scope="module")
+def weights():
+    try:
+        published = pull.download()
+    except SamesongError as error:
+        pytest.skip(str(error))
+    return pull.words_model(published.parent)
+
+
+@pytest.fixture
+def songs(empty, weights, tmp_path):
+    """Tracks 1 and 2 have the same band play the same loop."""
+    activate(empty, empty.models.add("words", weights).name)
+    for number, lyrics in enumerate((RIVER, ENGINE)):
+        index_folder(empty, write_wav(tmp_path / f"{number}.wav", song(lyrics, take=number)))
+    return empty
+
+
+def verdicts(catalogue, samples):
+    return {found.track.id: found.verdict for found in candidates(catalogue, samples)}
+
+
+@pytest.mark.parametrize(("lyrics", "right", "wrong"), [(RIVER, 1, 2), (ENGINE, 2, 1)], ids="ab")
+def test_two_songs_on_one_chord_loop_are_told_apart_by_their_words(songs, lyrics, right, wrong):
+    found = verdicts(songs, song(lyrics, "en+f3", take=5, key=3, tempo=0.9))
+    assert (found[right].relation, found[wrong].relation) == ("version", None)
+    assert "words" in found[right].matched_by
+
+
+def test_the_same_words_without_the_music_are_no_version(songs):
+    for quotation in (spoken(RIVER, "en-gb"), song(RIVER, "en+f3", take=7, tempo=0.9, tune=8)):
+        assert not any(verdict.is_match for verdict in verdicts(songs, quotation).values())
+
+
+def test_without_singing_the_words_abstain(songs):
+    instrumental = song("", take=5)
+    with_words = verdicts(songs, instrumental)
+    activate(songs, "bundled")
+    assert verdicts(songs, instrumental) == with_words
+
+
+def test_training_makes_renditions_of_the_same_words_agree(weights):
+    torch.manual_seed(0)
+    network = checkpoints.load(weights).words.network
+    lines = [line for lyrics in (RIVER, ENGINE) for line in lyrics.splitlines()]
+    texts = [readings([spoken(line[:40], v) for v in ("en-us", "en-gb")]) for line in lines]
+    sung = sing(network, texts, [np.tile(song(""), 2)], songs=3)
+
+    projection = fit(sung, sung.steps.flatten(0, 1), network.settings, updates=6)
+
+    ours, theirs = torch.nn.functional.normalize(projection(sung.steps[0, :2].float())).mT
+    first, second = sung.positions[0, :2]
+    is_same = ((first[:, None] - second).abs() < 4) & (first[:, None] >= 0) & (second >= 0)
+    products = ours @ theirs.T
+    assert products[is_same].mean() > products.mean() + products.std()
