@@ -135,7 +135,7 @@ class Overlay:
             self.peaks.between(line.in_track(first - reach), line.in_track(last + reach))
         ]
         frames, weights = (peaks.frames - line.track_frame).astype(np.float32), self._weights(peaks)
-        grid = np.float32([line.pitch]), np.float32([line.tempo])
+        grid = np.full(1, line.pitch, np.float32), np.full(1, line.tempo, np.float32)
         origin = line.query_frame - start + reach + 1
         scores = _scores(alone, frames, peaks.bins, weights, *grid, origin, 2 * reach + 1)[0, 0]
         own = self.read(line, first, last).weights

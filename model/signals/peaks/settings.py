@@ -50,11 +50,12 @@ class Search:
     # A clip has one chance. A longer query is looked up more thinly, window by window.
     clip_windows: int = 2
     clip_pairs: int = 16_000
-    window_pairs: int = 2_500
-    clip_hits: int = 1_500_000
+    window_pairs: int = 1_500
+    clip_hits: int = 1_000_000
     window_hits: int = 60_000
     quad_peaks: int = 16
     quad_partners: int = 8
+    window_quad_partners: int = 6
     doubt: float = 0.15  # a value this near to a step's border is looked up on both sides
     vote_slope: float = 0.4  # a hit's vote is e to this times its query peaks' strength
     most_strength: float = 3.0  # above the mean
@@ -62,6 +63,8 @@ class Search:
     widest_change: float = 2.1  # of pitch or tempo, as a ratio
     clip_seeds: int = 100
     window_seeds: int = 4
+    least_window_hits: int = 4  # of a seed
+    least_hit_share: float = 0.1  # of the best seed's
     sure_hits: int = 12  # seeds with so many are all followed, since a recording may have copies
     # A clip that the index cannot place is slid along so many of the music's best tracks.
     second_looks: int = 12
@@ -102,7 +105,7 @@ class Proof:
     notes_per_persistence: float = 10.0
     least_notes: float = -0.5
     # Held notes have little detail. Unaltered, and this high, they need only this much.
-    held_height: float = 1.3
+    held_height: float = 1.15
     held_detail: float = 9.0
     most_held_persistence: float = 0.25  # a clean query must do better
     most_spread: float = 2.5  # of chance; a wider one comes from repeats, which rivals show

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, get_type_hints
 
 from torch import Tensor
 
@@ -72,7 +72,7 @@ class Peaks(Signal[PeakQuery]):
 
     @classmethod
     def restore(cls, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        parts = {part.name: type(part.default) for part in fields(PeakSettings)}
+        parts = get_type_hints(PeakSettings)
         return cls(PeakSettings(**{name: parts[name](**own) for name, own in config.items()}))
 
     @cached_property
@@ -89,7 +89,10 @@ class Peaks(Signal[PeakQuery]):
         picking, (dense, relief) = self.settings.picking, self.query_kinds
         stored = {self.kinds[0]: partial(PeakExtractor, picking)}
         denser = replace(picking, peaks_per_block=self.settings.search.peaks_per_block)
-        further = {dense: partial(PeakExtractor, denser), relief: partial(ReliefExtractor, picking)}
+        further: Extractors = {
+            dense: partial(PeakExtractor, denser),
+            relief: partial(ReliefExtractor, picking),
+        }
         return {**stored, **further} if query else stored
 
     def cut(self, features: Mapping[str, bytes], start: float, end: float) -> Features:

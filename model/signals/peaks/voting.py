@@ -48,23 +48,29 @@ def find_seeds(
     pair_count = max(round(share * search.clip_pairs), search.window_pairs)
     most_hits = max(round(share * search.clip_hits), search.window_hits)
     seed_count = max(round(share * search.clip_seeds), search.window_seeds)
+    least_hits = 0
+    if window_count > search.clip_windows:
+        search = replace(search, quad_partners=search.window_quad_partners)
+        least_hits = search.least_window_hits
     for first, last in pairwise(np.linspace(0, peaks.frame_count, window_count + 1).astype(int)):
         near = peaks[peaks.between(first, last + hashing.quad_frames // 2)]
         near = replace(near, frames=near.frames - np.int32(first))
         ballot = _Ballot(lookup, search, int(first), int(last))
         by_pairs = ballot.by_pairs(query_pairs(near, hashing, pair_count), most_hits)
-        yield from _best(by_pairs, seed_count, search.sure_hits)
+        yield from _best(by_pairs, seed_count, least_hits, search)
         by_quads = ballot.by_quads(query_quads(near, hashing, search), most_hits // QUAD_THRIFT)
         quad_seed_count = max(seed_count // QUAD_THRIFT, search.window_seeds)
-        yield from _best(by_quads, quad_seed_count, search.sure_hits)
+        yield from _best(by_quads, quad_seed_count, least_hits, search)
 
 
-def _best(seeds: Iterator[Seed], count: int, sure_hits: int) -> Iterator[Seed]:
+def _best(seeds: Iterator[Seed], count: int, least_hits: float, search: Search) -> Iterator[Seed]:
     taken: Counter[int] = Counter()
-    for seed in seeds:
-        if taken.total() >= count and seed.hit_count < sure_hits:
+    for number, seed in enumerate(seeds):
+        least_hits = max(least_hits, search.least_hit_share * seed.hit_count)
+        is_sure = seed.hit_count >= search.sure_hits
+        if number >= count and not is_sure:
             return
-        if taken[seed.track] < SEEDS_PER_TRACK:
+        if (is_sure or seed.hit_count >= least_hits) and taken[seed.track] < SEEDS_PER_TRACK:
             taken[seed.track] += 1
             yield seed
 
@@ -122,7 +128,7 @@ class _Ballot:
     def _weights(self, landmarks: Landmarks, numbers: Ints) -> Floats:
         """Strong peaks are less often noise, and a rare hash less often chance."""
         counts = np.bincount(numbers, minlength=len(landmarks.hashes))
-        usual = max(len(numbers) / max(np.count_nonzero(counts), 1), 1)
+        usual = max(len(numbers) / max(int(np.count_nonzero(counts)), 1), 1)
         strengths = landmarks.strengths - landmarks.strengths.sum() / max(len(counts), 1)
         weights = np.exp(self.search.vote_slope * strengths.clip(max=self.search.most_strength))
         return (weights * (1 + counts / usual) ** -self.search.rarity_power)[numbers]
