@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,23 +21,23 @@ class Play:
     verdict: Verdict
     passages: tuple[Alignment, ...]  # in order; several if the track was edited
 
-    @property
+    @cached_property
     def start(self) -> float:
         return self.passages[0].query_start_seconds
 
-    @property
+    @cached_property
     def end(self) -> float:
         return self.passages[-1].query_end_seconds
 
-    @property
+    @cached_property
     def span(self) -> Span:
         return self.start, self.end
 
-    @property
+    @cached_property
     def seconds(self) -> float:
         return self.end - self.start
 
-    @property
+    @cached_property
     def work(self) -> str | int:
         return self.track.work_id or self.track.id
 
