@@ -17,9 +17,14 @@ from benchmarks.gpu_cases import CASES, Size, compose_music
 from model.errors import SamesongError
 from model.runtime.device import choose_device
 from model.runtime.processes import tune_process
+from model.signals.words.settings import FrameSettings
 
-FULL = Size(tunes=8, tracks=240, checked=4, vinet_width=40, whisper_width=768, crops=216, steps=12)
-SMALL = Size(tunes=2, tracks=3, checked=2, vinet_width=16, whisper_width=64, crops=4, steps=1)
+FULL = Size(
+    tunes=8, tracks=240, checked=4, vinet_width=40, words=FrameSettings(), crops=216, steps=12
+)
+SMALL = Size(
+    tunes=2, tracks=3, checked=2, vinet_width=16, words=FrameSettings(64, 2), crops=4, steps=1
+)
 TARGET = 2
 
 

@@ -14,17 +14,22 @@ from torch import Tensor, nn
 
 from model.arrays import Floats
 from model.checkpoints import load_bundled
+from model.features import extract
 from model.networks.vinet import VINet
 from model.runtime.batching import in_batches
 from model.runtime.device import mixed_precision
 from model.runtime.progress import Progress
 from model.signals.music.cqt import pooled_cqt
+from model.signals.words.frames import COLUMNS_PER_FRAME
+from model.signals.words.mel import BANDS, COLUMN_SAMPLES, MelExtractor
+from model.signals.words.network import TOKENS_PER_STEP, WordsNetwork
+from model.signals.words.settings import FrameSettings
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import play_tune
 from model.training.loop import Batch, Plan, fit
 from model.training.recipes import PRESETS
 from model.training.triplet import TripletTask
-from model.units import COLUMN_SECONDS
+from model.units import COLUMN_SECONDS, SAMPLE_RATE
 
 TRACK_SECONDS = 150, 330
 LEAST_COSINE = 0.99
@@ -43,7 +48,7 @@ class Size:
     tracks: int
     checked: int  # tracks that the CPU computes too
     vinet_width: int
-    whisper_width: int
+    words: FrameSettings
     crops: int  # in a training step
     steps: int
 
@@ -120,6 +125,27 @@ def vinet(music: Music, size: Size, device: torch.device) -> Result:
     return Result("VINet", cosine, seconds, _timed(plain, size.tracks)[1])
 
 
+def words_encoder(music: Music, size: Size, device: torch.device) -> Result:
+    """With random weights, which take as long as Whisper's."""
+    on_cpu = WordsNetwork(size.words).eval()
+    network = copy.deepcopy(on_cpu).to(device)
+    tracks = _mel_chunks(music, size.words.chunk_frames * COLUMNS_PER_FRAME)
+    mels = [chunks.tobytes() for chunks in tracks]
+
+    def steps(network: WordsNetwork, chunks: Tensor) -> Tensor:
+        return network.whisper(chunks).float().unflatten(1, (-1, TOKENS_PER_STEP)).mean(2)
+
+    def plain() -> None:
+        _plain_loop(lambda chunks: network.projection(steps(network, chunks)), tracks, device)
+
+    frames, seconds = _timed(lambda: network.frames(mels), size.tracks)
+    with torch.no_grad():
+        checked = (steps(on_cpu, torch.from_numpy(chunks)) for chunks in tracks[: size.checked])
+        expected = [np.vstack([f.vectors() for f in on_cpu.projected(own)]) for own in checked]
+    cosine = _lowest_cosine([own.vectors() for own in frames], expected)
+    return Result("words encoder", cosine, seconds, _timed(plain, size.tracks)[1])
+
+
 def training_step(music: Music, size: Size, device: torch.device) -> Result:
     network = VINet(size.vinet_width)
     task = TripletTask(network, PRESETS["vinet"].margin)
@@ -136,7 +162,7 @@ def training_step(music: Music, size: Size, device: torch.device) -> Result:
     return Result("training", cosine, seconds, plain_seconds, "step", LEAST_GRADIENT_COSINE)
 
 
-CASES = bundled_networks, vinet, training_step
+CASES = bundled_networks, vinet, words_encoder, training_step
 
 
 def _fit(task: nn.Module, batch: Batch, steps: int) -> float:
@@ -189,6 +215,19 @@ def _crops(music: Music, network: VINet, count: int) -> Batch:
     tracks = (music.cqts[number % len(music.cqts)][number:] for number in range(count))
     crops = np.stack([_repeated(cqt, network.context_columns) for cqt in tracks])
     return torch.from_numpy(crops), numbers // 2, numbers ^ 1
+
+
+def _mel_chunks(music: Music, columns: int) -> list[np.ndarray]:
+    """Each track as uint8 (chunks, columns, bands), about as long as its CQT."""
+    mels = [extract([tune], {"": MelExtractor})[""] for tune in music.tunes]
+    chunk_seconds = columns * COLUMN_SAMPLES / SAMPLE_RATE
+    return [
+        np.resize(
+            np.frombuffer(mels[number % len(mels)], np.uint8),
+            (round(len(cqt) * COLUMN_SECONDS / chunk_seconds), columns, BANDS),
+        )
+        for number, cqt in enumerate(music.cqts)
+    ]
 
 
 def _repeated(rows: np.ndarray, length: int) -> np.ndarray:

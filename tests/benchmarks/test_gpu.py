@@ -24,4 +24,4 @@ runpy.run_module("benchmarks.gpu", run_name="__main__")
 def test_the_small_form_runs_with_five_libraries_and_agrees():
     done = run(sys.executable, "-c", ON_A_GPU_HOST, "--device", "cpu", "--small", cwd=ROOT)
     agreeing = [line.partition(":")[0] for line in done.stdout.splitlines() if "agrees" in line]
-    assert agreeing == ["bundled networks", "VINet", "training"]
+    assert agreeing == ["bundled networks", "VINet", "words encoder", "training"]
