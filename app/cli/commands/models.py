@@ -1,5 +1,6 @@
 """`samesong models`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,8 +22,15 @@ cli = make_cli("List, add and switch the catalogue's models.")
 def list_models(as_json: AsJson = False) -> None:
     """Show the models. A star marks the active one."""
     from app.schemas.admin import ModelList, ModelSummary
+    from indexer.jobs.queue import Jobs
+    from indexer.models import outcomes
 
-    models = [ModelSummary.of(*row) for row in _catalogue().models.all()]
+    catalogue = _catalogue()
+    with closing(Jobs(catalogue.settings)) as jobs:
+        refusals = outcomes.refusals(jobs)
+    models = [
+        ModelSummary.of(m, is_on, refusals.get(m.name)) for m, is_on in catalogue.models.all()
+    ]
     if as_json:
         print(ModelList(items=models).model_dump_json())
         return

@@ -39,8 +39,9 @@ class Window:
         costs = settings.words_threshold, settings.words_miss
         words, steps = smith_waterman(similarity, nothing, rows, *costs)
         along, key = self._harmony_along(self._path(steps, 0, music), music)
-        keys = sorted({key, music.aligned.hypothesis.key})
-        joint, path = max((self._joint(similarity, k, music) for k in keys), key=lambda j: j[0])
+        if along < settings.key_harmony:
+            key = music.aligned.hypothesis.key
+        joint, path = self._joint(similarity, key, music)
         return Agreement(words, joint, along, path)
 
     def _joint(self, similarity: Floats, key: int, music: MusicEvidence) -> tuple[float, Path]:
@@ -104,8 +105,8 @@ def smith_waterman(
             arrival = max(last[j + 1], max(last[j], before[j + 1]))
             totals[j + 2] = max(arrival + max(own[j] + added[j] - cost, floor), zero)
             best[j] = max(best[j], totals[j + 2])
-    j = best.argmax() + 2
-    i = table[2:, j].argmax() + 2
+    j = int(best.argmax()) + 2
+    i = int(table[2:, j].argmax()) + 2
     steps, count = np.empty((height, 2), np.int64), 0
     while not count or table[i, j] > 0:
         steps[count, 0], steps[count, 1] = i - 2, j - 2

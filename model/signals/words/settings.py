@@ -37,7 +37,7 @@ class WordsSettings:
 
     # Words are aligned for the tracks that they propose, and for this many whose music fits best.
     # A query of several windows takes half as many of each.
-    music_leaders: int = 20
+    music_leaders: int = 18
     window_frames: int = 188  # 30 s
     most_windows: int = 3  # the most sung ones, and the one in which the music matches
     # Similarities have a spread of 1. A step gains what exceeds a threshold, and a miss costs
@@ -49,6 +49,7 @@ class WordsSettings:
     harmony_weight: float = 0.55  # against the words, in the joint alignment
     least_harmony_spread: float = 0.85
     melody_weight: float = 4.0  # against the harmony, in choosing the key
+    key_harmony: float = 3.0  # with less along the words' path, the music signal's key is taken
 
     # Chance totals grow with these powers of the two lengths in frames. A short track is mostly
     # a part of a song, and as much less likely to hold a given line as to hold a chance match.
@@ -77,11 +78,11 @@ class WordsSettings:
     # Hubness is the joint score of these runners-up: some singers are near every other one. It is
     # bounded around what is usual for the query's share of singing, which is all that a small
     # catalogue can go by.
-    runners_up: tuple[int, int] = (2, 10)
+    runners_up: tuple[int, int] = (1, 7)
     convincing: float = 3.0  # a track with more is no runner-up
-    playing_hubness: float = 0.85
-    singing_hubness: float = 1.6
-    most_hubness_shift: float = 0.5
+    playing_hubness: float = 0.9
+    singing_hubness: float = 1.65
+    most_hubness_shift: float = 0.8
     full_catalogue: int = 1500
 
     # The words turn from absent to present as this share of a window is clearly sung.

@@ -13,7 +13,7 @@ from scipy.signal import fftconvolve, lfilter
 from model.arrays import Floats, Ints, pitch_to_hz
 from model.signals.words.mel import HOP_SAMPLES
 from model.signals.words.training.speech import HZ, WINDOW, Utterance, loudness
-from model.synthetic.chance import wander
+from model.synthetic.chance import pick, wander
 from model.units import SAMPLE_RATE
 
 REST = -1.0  # in place of a position in the text
@@ -38,7 +38,7 @@ class Line:
 def set_to_music(rng: Generator, texts: Sequence[Sequence[Utterance]], hops: int) -> list[Line]:
     lines, total, usual_hold = [], 0.0, np.exp(rng.uniform(np.log(4), np.log(35)))
     while total < hops:
-        readings = texts[rng.integers(len(texts))]
+        readings = pick(rng, texts)
         if len(vowels := readings[0].vowels()):
             holds = (usual_hold * rng.lognormal(-0.4, 0.9, len(vowels))).clip(0, 150)
             holds[-1] += rng.uniform(0, 70)
@@ -70,7 +70,7 @@ def render(
 
 def _performed(rng: Generator, lines: Sequence[Line]) -> Iterator[tuple[Floats, ...]]:
     """The envelope, voicing, pitch and position in the text, of each line and each rest."""
-    slowness, speaker, start = rng.lognormal(0, 0.2), rng.integers(1000), 0
+    slowness, speaker, start = rng.lognormal(0, 0.2), int(rng.integers(1000)), 0
     freedom = rng.choice([0.7, 3])  # in semitones: every other singer has a tune of their own
     for line in lines:
         reading = line.readings[speaker % len(line.readings)]
@@ -106,11 +106,11 @@ def _voice(rng: Generator, envelope: Floats, voicing: Floats, pitches: Floats) -
         pulses = pulses + 0.6 * _pulses(rng, pitches + rng.choice(HARMONIES))
     breath = voiced * rng.uniform(0.03, 0.4) * (0.3 + HZ / 3000)
     hiss = breath + (1 - voiced) * rng.uniform(0.4, 1.2)
-    grid = {"n_fft": len(WINDOW), "hop_length": HOP_SAMPLES, "window": torch.tensor(WINDOW)}
     sources = torch.tensor(np.stack([pulses, rng.normal(size=len(pulses))]))
-    buzz, noise = torch.stft(sources, return_complex=True, **grid).mT.numpy()  # type: ignore[arg-type]
+    grid = len(WINDOW), HOP_SAMPLES, len(WINDOW), torch.tensor(WINDOW)
+    buzz, noise = torch.stft(sources, *grid, return_complex=True).mT.numpy()
     spectra = torch.tensor(amplitudes * (buzz * voiced + noise * hiss))
-    return torch.istft(spectra.T, **grid).numpy()
+    return torch.istft(spectra.T, *grid).numpy()
 
 
 def _pulses(rng: Generator, pitches: Floats) -> Floats:
@@ -139,7 +139,7 @@ def _band(rng: Generator, music: Sequence[Floats], length: int) -> Floats:
     """One or two pieces at once, each at another speed and brightness."""
     mix = np.zeros(length)
     for _ in range(rng.integers(1, 3)):
-        piece, speed = music[rng.integers(len(music))], 2 ** rng.uniform(-0.35, 0.35)
+        piece, speed = pick(rng, music), 2 ** rng.uniform(-0.35, 0.35)
         needed = int(length * speed) + 50
         part = piece[rng.integers(len(piece) - needed) :][:needed]
         part = soxr.resample(part, speed * SAMPLE_RATE, SAMPLE_RATE, "LQ")[:length]

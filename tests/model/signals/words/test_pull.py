@@ -61,6 +61,7 @@ def test_pull_activate_search_and_roll_back(catalogue, whisper, music, cover):
     (music / f"tune {COVERED}.wav").unlink()
     assert "1 tracks match by their music alone" in models("activate", "words")
     assert lacking(catalogue) == 1
+    assert "* words " in models("list")
     assert candidates(catalogue, cover)[0].verdict == before
 
     recogniser = catalogue.models.active().recogniser
