@@ -6,6 +6,7 @@ from indexer.errors import ConflictError
 from indexer.models.activation import activate
 from indexer.storage.tracks import delete_track
 from model.errors import SamesongError
+from model.synthetic.tunes import write_wav
 from tests.support.models import random_vinet
 from tests.support.music import (
     ABSENT,
@@ -42,7 +43,8 @@ def test_changes_during_a_switch_are_included(catalogue, music):
         assert catalogue.models.active().name != "vinet"
         if (progress.done, progress.total) == (3, 6):
             tune_file(music / "new.wav", ABSENT)
-            tune_file(music / "tune 2.wav", ABSENT + 1)
+            write_wav(music / "tune 2.wav", 0.5 * tune(2).samples)  # another rip replaces it
+            tune_file(music / "tune 3.wav", ABSENT + 1)
             index_folder(catalogue, music)
             with catalogue.database.writing() as session:
                 delete_track(session, 1)
@@ -51,7 +53,7 @@ def test_changes_during_a_switch_are_included(catalogue, music):
 
     assert lacking(catalogue, model.name) == 0
     found = [matches(catalogue, tune(number).samples) for number in (1, 2, ABSENT, ABSENT + 1)]
-    assert found == [[], [], [7], [2]]
+    assert found == [[], [2], [7], [8]]
 
 
 def test_only_the_model_before_keeps_its_embeddings(catalogue, cover):
