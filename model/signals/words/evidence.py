@@ -95,7 +95,7 @@ class Examiner:
             "alone": alone,
             "hubness": hubness,
             "length": math.log2(aligned.frames / settings.window_frames),
-            "uncounted": aligned.joint - joint,
+            "uncounted": aligned.words - alone,
         }
         return Evidence(values, aligned.presence, passages=lambda: [aligned.path.alignment()])
 
