@@ -1,11 +1,11 @@
 """An open catalogue: its database, its models, their indexes, and decoders."""
 
 from indexer.indexes.keepers import Indexes
-from indexer.scans.earlier import convert_earlier_scans
 from indexer.stopwatch import Stopwatch
 from indexer.storage.database import Database
 from indexer.storage.registry import BUNDLED, Registry, bundled_name
 from indexer.storage.settings import Settings
+from migrations.earlier_scans import convert_earlier_scans
 from model.audio.decoders import Decoders, Source
 from model.audio.decoding import Audio
 from model.checkpoints import load_bundled

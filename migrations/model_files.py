@@ -69,6 +69,7 @@ def _calibration(numbers: dict[str, float]) -> dict[str, Any]:
             "hubness_weight": numbers["runner_up_slope"],
             "usual_hubness": numbers["usual_doubt"],
             "smallest_catalogue": 50,
+            "brevity_cost": 0.0,
         },
         "ranking": {"music.similarity": slope * numbers["embedding_weight"]},
         "match_confidence": numbers["match_confidence"],

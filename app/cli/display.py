@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from app.schemas.scans import Find, Scan, ScanSummary
+from app.schemas.scans import Find, Gap, Scan, ScanSummary
 from app.schemas.search import Candidate, Identification, PairVerdict, Verdict
 from app.schemas.tracks import Track
 from indexer.storage.metadata import clean_text
@@ -35,7 +35,8 @@ def show_identification(name: str, answer: Identification) -> None:
 
 def show_timeline(scan: Scan) -> None:
     table = _table(Column("Track", overflow="fold"))
-    for part in sorted([*(scan.matches or []), *(scan.gaps or [])], key=lambda part: part.span):
+    parts: list[Find | Gap] = [*(scan.matches or []), *(scan.gaps or [])]
+    for part in sorted(parts, key=lambda part: part.span):
         if isinstance(part, Find):
             table.add_row(Text(_found(part)), *_cells(part))
         else:

@@ -110,7 +110,7 @@ class _Works:
             known["iswc"] = known["iswc"] if old else row["iswc"]
         if "writers" in row:
             known["writers"] = joined([known.get("writers", ""), row["writers"]])
-        title = row.get("work_title")
+        title: str = row.get("work_title", "")
         if title and fold(known.setdefault("work_title", title)) != fold(title):
             note = f"row {number} gives the work {work!r} a second title; the first one is used"
             self.notes.setdefault(work, note)

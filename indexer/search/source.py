@@ -1,7 +1,7 @@
 """The catalogue as the matcher's source of candidates."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from indexer.storage.database import read_state
 from indexer.storage.features import read_kind
 from indexer.storage.tables.tracks import Track
 from model.arrays import Floats, Ints
-from model.matching.hashes import lookup, without
+from model.matching.hashes import HashTable, lookup, without
 from model.signals.base import Hits, Neighbours, Signal
 
 
@@ -25,6 +25,7 @@ class CatalogueSource:
     session: Session
     indexes: Indexes
     left_out: int | None = None
+    _tables: dict[str, list[HashTable]] = field(default_factory=dict)
 
     @cached_property
     def size(self) -> int:
@@ -38,8 +39,9 @@ class CatalogueSource:
         return found._replace(tracks=np.where(found.tracks == self.left_out, -1, found.tracks))
 
     def lookup(self, signal: Signal[Any], hashes: Ints, most_hits: int) -> Hits:
-        tables = self.indexes.hashes(signal).current()
-        return without(lookup(tables, hashes, most_hits), self.left_out)
+        if (kind := signal.kinds[-1]) not in self._tables:  # a query looks up many times
+            self._tables[kind] = self.indexes.hashes(signal).current()
+        return without(lookup(self._tables[kind], hashes, most_hits), self.left_out)
 
     def works(self, tracks: Collection[int]) -> dict[int, str]:
         rows = self.session.execute(select(Track.id, Track.work_id).where(Track.id.in_(tracks)))

@@ -28,7 +28,7 @@ def holding(words: Sequence[str]) -> list[ColumnElement[bool]]:
     return [or_(*(text.contains(word, autoescape=True) for text in texts)) for word in words]
 
 
-def find_tracks(text: str) -> Select[tuple[int]]:
+def find_tracks(text: str) -> Select[int]:
     """The ids of the tracks that hold every word of `text`, themselves or in their work."""
     ids = select(Track.id).order_by(Track.id)
     if words := search_words(text):

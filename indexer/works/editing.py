@@ -36,7 +36,7 @@ class WorkSummary:
     track_title: str | None  # of its first track
 
 
-def find_works(text: str) -> Select[tuple[str]]:
+def find_works(text: str) -> Select[str]:
     """The ids of the works that hold every word of `text`, alone or with one of their tracks."""
     ids = select(Work.id).order_by(Work.id)
     if words := search_words(text):

@@ -96,7 +96,7 @@ def group_of(session: Session, settings: Settings, track_id: int) -> Group:
     return Group([Member(track, None, None, _own_paths(track, paths[track.id]))])
 
 
-def _numbers() -> Select[tuple[int]]:
+def _numbers() -> Select[int]:
     groups = select(Membership.group).join(Track, HOLDS).group_by(Membership.group)
     return groups.order_by(func.min(Track.id))
 
@@ -139,7 +139,7 @@ def _group(
     )
 
 
-def _paths(session: Session, tracks: Select[tuple[int]]) -> dict[int, list[bytes]]:
+def _paths(session: Session, tracks: Select[int]) -> dict[int, list[bytes]]:
     holds_it = File.track_id.in_(tracks), ~File.is_former, ~File.is_damaged
     files = select(File.track_id, File.path).where(*holds_it).order_by(File.path)
     paths: dict[int, list[bytes]] = defaultdict(list)

@@ -43,6 +43,12 @@ class Prior:
     most_penalty: float = 2.5
     # Chance matches are rarer in a smaller catalogue, but so is the song that is asked for.
     smallest_catalogue: int = 120
+    # A very short query is often a phone's noise, which the labelled works say nothing about.
+    # This is taken off for each halving of the length below 15 seconds.
+    brevity_cost: float = 2.0
+
+    def brevity(self, values: Mapping[str, float]) -> float:
+        return self.brevity_cost * max(-1 - values.get("music.length", 0), 0)
 
     def hubness(self, values: Sequence[float]) -> float | None:
         weak = sorted((value for value in values if value < self.convincing), reverse=True)

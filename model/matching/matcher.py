@@ -28,7 +28,8 @@ class Finding:
         """The verdict with its passages. The source must still be open."""
         if not self.pair.evidence:
             return self.verdict
-        return self.verdict.with_passages(passages_of(self.pair), query_seconds, track_seconds)
+        passages = passages_of(self.pair, self.verdict)
+        return self.verdict.with_passages(passages, query_seconds, track_seconds)
 
 
 class Matcher:

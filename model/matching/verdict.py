@@ -69,9 +69,10 @@ def recording_proof(pair: Pair) -> Evidence | None:
     return opinions[-1] if opinions and opinions[-1].same_recording else None
 
 
-def passages_of(pair: Pair) -> list[Alignment]:
-    """Those of the shared recording, or else of the first signal that has any."""
-    witnesses = filter(None, [recording_proof(pair), *pair.evidence.values()])
+def passages_of(pair: Pair, verdict: Verdict) -> list[Alignment]:
+    """Those of the shared recording, or else of the first signal that speaks for the match."""
+    reasons = map(pair.evidence.get, verdict.matched_by)
+    witnesses = filter(None, [recording_proof(pair), *reasons, *pair.evidence.values()])
     return next(filter(None, (evidence.passages() for evidence in witnesses)), [])
 
 
@@ -84,6 +85,7 @@ def _verdict(
 ) -> Verdict:
     support = calibration.support(pair, values)
     log_odds = sum(support.values())
+    penalty += calibration.prior.brevity(values)
     confidence = 1 / (1 + math.exp(min(penalty - log_odds, 500)))
     if not all(evidence.can_match for evidence in pair.evidence.values()):
         return Verdict(calibration.score(-math.inf, values), 0)

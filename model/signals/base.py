@@ -143,7 +143,10 @@ class Signal(nn.Module, ABC, Generic[Query]):
 
     @abstractmethod
     def entries(self, data: bytes) -> Floats | Ints:
-        """For the index: float32 (n, dimensions), or uint32 (n, 2) of a hash and any value."""
+        """For the index: float32 (n, dimensions), or uint32 (n, 2) of a hash and any value.
+
+        A vector of zeros only holds a place, and is not indexed.
+        """
 
     def thinned(self, vectors: Floats) -> Floats:
         """What stands for a track's or a query's vectors in a compressed index."""

@@ -167,9 +167,9 @@ def delete(scan_ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> N
 
 def open_database() -> "Database":
     """For the commands that need no model."""
-    from indexer.scans.earlier import convert_earlier_scans
     from indexer.storage.database import Database
     from indexer.storage.settings import read_settings
+    from migrations.earlier_scans import convert_earlier_scans
 
     database = Database(settings := read_settings())
     convert_earlier_scans(database, settings)

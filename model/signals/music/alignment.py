@@ -86,12 +86,13 @@ class Aligner:
         """
         rows, height = self._rows[hypothesis.pace], _stripe_height(track)
         fill = partial(self._filled, track, hypothesis, hints)
-        margins, highest = [np.zeros((2, len(track) + 2), np.int32)], -1
+        margins: list[Ints] = [np.zeros((2, len(track) + 2), np.int32)]
+        highest = -1
         for number, first in enumerate(range(0, len(rows), height)):
             stripe = fill(first, margins[number])
             margins.append(stripe.table[-2:].copy())
             if stripe.table.flat[place := int(stripe.table.argmax())] > highest:
-                highest, end = stripe.table.flat[place], divmod(place, len(track) + 2)
+                highest, end = int(stripe.table.flat[place]), divmod(place, len(track) + 2)
                 step, frame = first + max(end[0] - 2, 0), max(end[1] - 2, 0)
         pieces = []
         while True:

@@ -19,7 +19,7 @@ def convert_earlier_scans(database: Database, settings: Settings) -> None:
         database.engine.dialect.name != "sqlite"
         or settings.data_dir.joinpath("jobs.sqlite").exists()
     ):
-        from indexer.scans.earlier_jobs import convert, earlier_jobs  # slow to import
+        from migrations.earlier_jobs import convert, earlier_jobs  # slow to import
 
         jobs = earlier_jobs(settings)
     with database.writing() as session:
