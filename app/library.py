@@ -8,8 +8,8 @@ from typing import Annotated, BinaryIO, Self
 
 from pydantic import BaseModel, Field
 
+from app.exports.reports import write_report
 from app.limits import DEFAULT_LIMIT, MOST_CANDIDATES
-from app.reports import write_report
 from app.schemas.indexing import Indexed
 from app.schemas.scans import Scan, ScanChanges
 from app.schemas.search import Identification, PairVerdict

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from app import exports
 from app.cli import display
-from app.csv_lines import csv_line
+from app.exports import answers
+from app.exports.csv_lines import csv_line
 from app.schemas.base import Body, Error
 from app.schemas.scans import Scan
 from app.schemas.search import Identification
@@ -45,14 +45,14 @@ class JsonLines(Tables):
 class Csv(Tables):
     """A row for each candidate. A file that has none, or failed, gets one row."""
 
-    columns = ("rank", *exports.CANDIDATE_COLUMNS)
+    columns = ("rank", *answers.CANDIDATE_COLUMNS)
 
     def __init__(self) -> None:
         print(csv_line(["file", "error", *self.columns]), end="")
 
     def answer(self, file: Path, answer: Identification) -> None:
         for rank, candidate in enumerate(answer.candidates, 1):
-            self._row(file, None, rank, *exports.candidate_cells(candidate))
+            self._row(file, None, rank, *answers.candidate_cells(candidate))
         if not answer.candidates:
             self.failure(file, "")
 
@@ -66,10 +66,10 @@ class Csv(Tables):
 class TimelineCsv(Csv):
     """A row for each match and each gap."""
 
-    columns = tuple(exports.TIMELINE_COLUMNS)
+    columns = tuple(answers.TIMELINE_COLUMNS)
 
     def scan(self, file: Path, scan: Scan) -> None:
-        for cells in exports.timeline_rows(scan):
+        for cells in answers.timeline_rows(scan):
             self._row(file, None, *cells)
 
 

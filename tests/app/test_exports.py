@@ -4,8 +4,8 @@ import re
 import pytest
 
 from app.cli.display import show_timeline
-from app.cue import cue_sheet
-from app.exports import timeline_csv
+from app.exports.answers import timeline_csv
+from app.exports.cue import cue_sheet
 from app.schemas.scans import Scan
 from indexer.scans.records import read_record
 from tests.support.scans import add_tracks, keep, play

@@ -17,7 +17,7 @@ def groups(
     ],
 ) -> None:
     """Sort the catalogue into works and duplicates."""
-    from app.catalogue_exports import groups_csv
+    from app.exports.catalogue import groups_csv
     from indexer.catalogue import Catalogue
     from indexer.storage.settings import read_settings
     from indexer.works.groups import find_groups

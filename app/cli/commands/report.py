@@ -24,7 +24,7 @@ def report(
     ] = "works",
 ) -> None:
     """Write how often and how long each work was played in the kept scans."""
-    from app.reports import write_report
+    from app.exports.reports import write_report
     from indexer.scans import usage
     from indexer.scans.records import Period
 

@@ -214,15 +214,15 @@ def _warn(file: Path, record: "Record") -> None:
 
 
 def _print_timeline(record: "Record", form: str, filename: str) -> None:
-    from app import cue, exports
     from app.cli import display
+    from app.exports import answers, cue
     from app.schemas.scans import Scan
 
     answer = Scan.of(record)
     if form == "json":
         print(answer.model_dump_json())
     elif form == "csv":
-        print(exports.timeline_csv(answer), end="")
+        print(answers.timeline_csv(answer), end="")
     elif form == "cue":
         print(cue.cue_sheet(answer, filename), end="")
     else:

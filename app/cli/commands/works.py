@@ -30,7 +30,7 @@ NamedWork = Annotated[
 
 def tracks(words: Words = None, out: Out = None) -> None:
     """List or search the tracks, as CSV with their works and free fields."""
-    from app.catalogue_exports import tracks_csv
+    from app.exports.catalogue import tracks_csv
 
     with _database().reading() as session, writing_csv(out) as file:
         file.writelines(tracks_csv(session, " ".join(words or [])))
@@ -39,7 +39,7 @@ def tracks(words: Words = None, out: Out = None) -> None:
 @cli.command("list")
 def list_works(words: Words = None, out: Out = None) -> None:
     """List or search the works, as CSV."""
-    from app.catalogue_exports import works_csv
+    from app.exports.catalogue import works_csv
 
     with _database().reading() as session, writing_csv(out) as file:
         file.writelines(works_csv(session, " ".join(words or [])))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 
-from app.catalogue_exports import groups_csv
+from app.exports.catalogue import groups_csv
 from app.http.dependencies import (
     ADMIN,
     HEAVY,

@@ -9,9 +9,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse
 
+from app.exports.reports import Table, write_report
 from app.http.dependencies import HEAVY, READER, GuardedRoute, Offset, OpenCatalogue
 from app.http.downloads import Csv, Xlsx
-from app.reports import Table, write_report
 from app.schemas.usage import PlayPage, StretchPage, Usage
 from indexer.scans import usage
 from indexer.scans.records import Period

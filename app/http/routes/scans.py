@@ -7,8 +7,8 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Form, Header, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from app import exports
-from app.cue import cue_sheet
+from app.exports import answers
+from app.exports.cue import cue_sheet
 from app.http.dependencies import (
     ADMIN,
     HEAVY,
@@ -138,7 +138,7 @@ def scan_audio(
 @router.get("/scans/{scan_id}/csv", response_class=Csv, dependencies=[READER])
 def scan_as_csv(catalogue: OpenCatalogue, jobs: JobQueue, scan_id: str) -> Csv:
     """The timeline, a row for each match and each gap."""
-    return Csv(exports.timeline_csv(_finished(catalogue.database, jobs, scan_id)))
+    return Csv(answers.timeline_csv(_finished(catalogue.database, jobs, scan_id)))
 
 
 @router.get("/scans/{scan_id}/cue", response_class=PlainTextResponse, dependencies=[READER])

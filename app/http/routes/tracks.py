@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
-from app.catalogue_exports import tracks_csv
+from app.exports.catalogue import tracks_csv
 from app.http.dependencies import (
     ADMIN,
     HEAVY,

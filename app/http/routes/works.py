@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.catalogue_exports import works_csv
+from app.exports.catalogue import works_csv
 from app.http.dependencies import ADMIN, HEAVY, READER, GuardedRoute, Offset, OpenCatalogue
 from app.http.downloads import Csv
 from app.http.routes.tracks import TrackLimit, Words

@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from app import reports
+from app.exports import reports
 from tests.support.scans import add_tracks, keep, play
 from tests.support.service import ADMIN, client_with, samesong
 

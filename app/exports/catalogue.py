@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.csv_lines import csv_line
+from app.exports.csv_lines import csv_line
 from app.schemas.tracks import TRACK_COLUMNS, WORK_COLUMNS
 from indexer.storage.metadata import FREE
 from indexer.storage.settings import Settings

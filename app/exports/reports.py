@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 import xlsxwriter
 from sqlalchemy.orm import Session
 
-from app.csv_lines import csv_line
+from app.exports.csv_lines import csv_line
 from indexer.scans import usage
 from indexer.scans.records import Period
 from indexer.storage.database import Database

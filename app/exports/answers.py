@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.csv_lines import csv_line
+from app.exports.csv_lines import csv_line
 from app.schemas.scans import Scan
 from app.schemas.search import Alignment, Candidate
 from app.schemas.tracks import TRACK_COLUMNS, WORK_COLUMNS
