@@ -1,5 +1,6 @@
 """A query's whole spectrogram, as the surface that a track's peaks are laid over."""
 
+import io
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -32,7 +33,7 @@ PAD_FRAMES = 96  # of zeros at both ends, so that an overlay may slide past them
 class ReliefExtractor:
     def __init__(self, picking: Picking) -> None:
         self._spectrogram = Spectrogram(picking)
-        self._packed = bytearray()
+        self._packed = io.BytesIO()  # which hands its bytes over without a copy
 
     def feed(self, samples: Floats) -> None:
         for batch in self._spectrogram.feed(samples):
@@ -41,7 +42,7 @@ class ReliefExtractor:
     def finish(self) -> bytes:
         for batch in self._spectrogram.finish():
             self._pack(batch)
-        return bytes(self._packed)
+        return self._packed.getvalue()
 
     def _pack(self, batch: Batch) -> None:
         contrast = batch.contrast[MARGIN_FRAMES:-MARGIN_FRAMES]
@@ -49,7 +50,7 @@ class ReliefExtractor:
         for threshold in THRESHOLDS:
             levels += contrast > threshold
         low, middle, high = np.split(levels, CELLS_PER_BYTE, axis=1)
-        self._packed += ((high * LEVELS + middle) * LEVELS + low).tobytes()
+        self._packed.write(((high * LEVELS + middle) * LEVELS + low).tobytes())
 
 
 def cut_relief(data: bytes, first_frame: int, last_frame: int) -> bytes:
