@@ -23,13 +23,13 @@ from model.arrays import Floats
 from model.audio.decoding import decode
 from model.features import Features
 from model.matching.memory import MemorySource
+from model.published.words import words_model
 from model.recogniser import Recogniser
 from model.runtime.device import use_threads
 from model.runtime.processes import tune_process
 from model.signals.base import Neighbours, Pair, Signal
 from model.signals.music.stored_cqt import CQT, column_count
 from model.signals.words.frames import FRAME_BYTES, FRAME_SECONDS
-from model.signals.words.pull import words_model
 from model.units import COLUMN_SECONDS
 
 SONGS, SONG_SECONDS, CLIP = 8, 240, (60, 90)

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 import torch
 
-from model import checkpoints, released
+from model import checkpoints
 from model.checkpoints import CheckpointError
 from model.errors import SamesongError
 from model.networks.vinet import VINet
+from model.published import vinet
 from model.signals.music.cqt import pooled_cqt
 from tests.support.models import authors_checkpoint
 from tests.support.music import as_audio, samples_of, tune
@@ -53,7 +54,7 @@ def test_a_model_that_would_be_misread_is_refused(old, new, cause):
 @pytest.mark.parametrize(("layout", "hops"), [("front_end", 7600), ("features", 8000)])
 def test_both_layouts_import(layout, hops):
     network, checkpoint = authors_checkpoint(layout)
-    imported = released.read_vinet(checkpoint)
+    imported = vinet.read_vinet(checkpoint)
     assert imported.settings["context_hops"] == hops
     assert all(map(torch.equal, imported.state_dict().values(), network.state_dict().values()))
 
@@ -66,7 +67,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
     file = io.BytesIO()
     torch.save({"model_state_dict": Trap()}, file)
     with pytest.raises(CheckpointError, match="loaded safely"):
-        released.convert(file.getvalue())
+        vinet.convert(file.getvalue())
     assert not (tmp_path / "ran").exists()
 
 
@@ -74,7 +75,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 def test_embeddings_equal_the_authors(shared, name):
     folder = shared / "vinet-reference"
     expected = np.load(folder / "expected.npz")
-    model = checkpoints.load(released.convert((folder / name).read_bytes()))
+    model = checkpoints.load(vinet.convert((folder / name).read_bytes()))
     for file, embedding in zip(expected["files"], expected["embeddings"], strict=True):
         samples, music = samples_of((shared / "covers80-dev" / file).read_bytes()), model.music
         (exact,) = music.analyser.embed([pooled_cqt(samples)])
@@ -97,13 +98,13 @@ def mirror(tmp_path, monkeypatch):
 def test_pull_checks_the_git_hash(tmp_path, monkeypatch, mirror):
     _, checkpoint = authors_checkpoint("features")
     digest = hashlib.sha1(f"blob {len(checkpoint)}\0".encode() + checkpoint).hexdigest()
-    monkeypatch.setitem(released.RELEASES, "discogs-vinet", released.Release("m.pth", digest))
+    monkeypatch.setitem(vinet.RELEASES, "discogs-vinet", vinet.Release("m.pth", digest))
     with pytest.raises(SamesongError, match="404"):
-        released.download("discogs-vinet", mirror)
+        vinet.download("discogs-vinet", mirror)
 
     (tmp_path / "m.pth").write_bytes(checkpoint)
-    assert released.download("discogs-vinet", mirror) == checkpoint
+    assert vinet.download("discogs-vinet", mirror) == checkpoint
 
     (tmp_path / "m.pth").write_bytes(checkpoint[:-1])
     with pytest.raises(CheckpointError, match="hash differs"):
-        released.download("discogs-vinet", mirror)
+        vinet.download("discogs-vinet", mirror)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from model.networks.vinet import VINet
-from model.released import convert
+from model.published.vinet import convert
 from model.signals.music.cqt import pooled_cqt
 from model.signals.music.stored_cqt import CQT, pack
 from model.synthetic.perform import Reading

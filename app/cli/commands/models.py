@@ -66,8 +66,8 @@ def pull(
     ] = None,
 ) -> None:
     """Download a published model, and check its hash. It is not used until it is activated."""
-    from model.released import RELEASES, download
-    from model.signals.words.pull import words_model
+    from model.published.vinet import RELEASES, download
+    from model.published.words import words_model
 
     if name not in (names := [WORDS, *RELEASES]):
         raise SamesongError(f"{name!r} is not a published model: choose {', '.join(names)}")
@@ -104,7 +104,7 @@ def _catalogue() -> "Catalogue":
 
 def _add(name: str, checkpoint: bytes) -> None:
     from migrations.model_files import upgrade
-    from model.released import convert
+    from model.published.vinet import convert
 
     is_ours = checkpoint[8:9] == b"{"  # where a safetensors file's header begins
     model = _catalogue().models.add(name, upgrade(checkpoint) if is_ours else convert(checkpoint))

@@ -15,9 +15,9 @@ from indexer.scans.scan import scan
 from indexer.search.comparison import compare
 from indexer.works.groups import find_groups
 from model.errors import SamesongError
+from model.published import words as pull
 from model.runtime.progress import quietly
 from model.signals.base import kind_of
-from model.signals.words import pull
 from model.synthetic.tunes import write_wav
 from tests.support.models import write_works
 from tests.support.music import (

@@ -7,11 +7,11 @@ import torch
 from indexer.models.activation import activate
 from model import checkpoints
 from model.errors import SamesongError
-from model.signals.words import pull
-from model.signals.words.training.__main__ import sing
-from model.signals.words.training.fitting import fit
-from model.signals.words.training.speech import readings
+from model.published import words as pull
 from model.synthetic.tunes import write_wav
+from model.training.words.__main__ import sing
+from model.training.words.fitting import fit
+from model.training.words.speech import readings
 from tests.support.music import candidates, index_folder
 from tests.support.words import ENGINE, RIVER, song, spoken
 

@@ -12,8 +12,8 @@ from scipy.signal import fftconvolve, lfilter
 
 from model.arrays import Floats, Ints, pitch_to_hz
 from model.signals.words.mel import HOP_SAMPLES
-from model.signals.words.training.speech import HZ, WINDOW, Utterance, loudness
 from model.synthetic.chance import pick, wander
+from model.training.words.speech import HZ, WINDOW, Utterance, loudness
 from model.units import SAMPLE_RATE
 
 REST = -1.0  # in place of a position in the text

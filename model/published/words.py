@@ -7,7 +7,7 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from model.checkpoints import DAMAGE, CheckpointError, dump, load_bundled
+from model.checkpoints import BUNDLED_WEIGHTS, DAMAGE, CheckpointError, dump, load_bundled
 from model.errors import SamesongError
 from model.matching.calibration import Stage
 from model.signals.base import kind_of
@@ -16,9 +16,9 @@ from model.signals.words.signal import Words
 REPOSITORY, WEIGHTS_FILE = "openai/whisper-base", "model.safetensors"
 # The projection was trained on exactly these weights, and means nothing after any others.
 ENCODER_DIGEST = "whisper-92720944d74d"
-PROJECTION = Path(__file__).with_name("projection.safetensors")
+PROJECTION = BUNDLED_WEIGHTS.with_name("words-projection.safetensors")
 # What the words add to the bundled model's calibration, which holds as it is where they abstain.
-CALIBRATION = Path(__file__).with_name("calibration.json")
+CALIBRATION = BUNDLED_WEIGHTS.with_name("words-calibration.json")
 
 
 def words_model(folder: Path | None = None) -> bytes:

@@ -1,6 +1,6 @@
 """Train the projection.
 
-    python -m model.signals.words.training SPEECH BANDS CROWD OUT.safetensors [SONGS]
+    python -m model.training.words SPEECH BANDS CROWD OUT.safetensors [SONGS]
 
 SPEECH holds utterances of three seconds or more. Those with one name, in folders side by side, are
 the same words from different speakers. BANDS holds music without singing. CROWD holds real songs,
@@ -19,13 +19,13 @@ from torch import Tensor
 from model.arrays import Floats
 from model.audio.stream import open_sound
 from model.features import extract
+from model.published.words import words_signal
 from model.signals.words.frames import COLUMNS_PER_FRAME
 from model.signals.words.mel import BANDS, HOP_SAMPLES, HOPS_PER_COLUMN, MelExtractor
 from model.signals.words.network import WordsNetwork
-from model.signals.words.pull import words_signal
-from model.signals.words.training.fitting import Renditions, fit
-from model.signals.words.training.singer import REST, render, set_to_music
-from model.signals.words.training.speech import Utterance, readings
+from model.training.words.fitting import Renditions, fit
+from model.training.words.singer import REST, render, set_to_music
+from model.training.words.speech import Utterance, readings
 from model.units import SAMPLE_RATE
 
 SONGS, RENDITIONS, UPDATES = 1100, 3, 300
