@@ -30,9 +30,6 @@ def main(folder: str, *music: str) -> None:
         command("scan of two hours", "scan", concert)
         command("groups", "groups", "--out", Path(data, "groups.csv"))
         command("check", "check")
-        weights = Path(__file__).parents[1] / "model" / "weights" / "bundled.safetensors"
-        command("models import", "models", "import", weights, "--name", "again")
-        command("re-embedding", "models", "activate", "again")
 
 
 if __name__ == "__main__":

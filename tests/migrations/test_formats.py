@@ -93,6 +93,21 @@ def test_a_released_model_file_imports_and_judges_as_it_did(revision, tmp_path):
     assert 1 - confidence == pytest.approx(1 - CONFIDENCES[revision], rel=0.05)
 
 
+def test_a_catalogue_with_peaks_works_and_a_kept_scan_opens_whole():
+    with closing(Catalogue(unpacked("0006"))) as catalogue, client_with(catalogue) as client:
+        assert (lacking(catalogue), list(check(catalogue))) == (0, [])
+        work = client.get("/works/W-1").json()
+        assert (work["iswc"], work["tracks"][0]["title"]) == ("T-000.000.001-0", "Été")
+        best = client.get("/tracks/4/versions").json()["candidates"][0]
+        assert best["track"]["id"] == 3
+        assert 1 - best["confidence"] == pytest.approx(6.607e-05, rel=0.05)
+        (scan,) = client.get("/scans").json()["items"]
+        (played,) = client.get(f"/scans/{scan['id']}").json()["matches"]
+        assert played["track"]["id"] == 3
+        assert client.get("/tracks/2/labels").json()["items"][0]["same_work"] is False
+        assert matches(catalogue, seconds(tune(2).samples, 20, 25)) == [2]
+
+
 @pytest.mark.parametrize("command", ["check", "migrate", "worker", "serve --port 0"])
 def test_a_newer_catalogue_is_refused_untouched(command):
     settings = unpacked("0002")
