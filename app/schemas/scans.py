@@ -126,7 +126,7 @@ class ScanChanges(Body):
     model_config = ConfigDict(extra="forbid")
 
     name: Text = told("Its new name.", "Morning show", default=None)
-    date: Day | None = Field(None, description="The programme's date.")
+    date: Day | None = told("The programme's date.", "2027-01-02", default=None)
 
 
 def _summary(summary: records.Summary) -> dict[str, Any]:

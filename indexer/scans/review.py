@@ -27,7 +27,11 @@ END_SLACK_SECONDS = 1  # a player's idea of the length differs a little from our
 class Decision(BaseModel):
     """What is left out stays as it was found."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        json_schema_extra={"examples": [{"status": "confirmed", "work_id": "W-17"}]},
+    )
 
     status: Literal["confirmed", "rejected"] = Field(description="Whether the find counts.")
     track_id: int | None = Field(None, description="The track that is really played.")

@@ -46,9 +46,17 @@ def start_scan(
     catalogue: OpenCatalogue,
     jobs: JobQueue,
     file: Media,
-    name: Annotated[str, Form(max_length=MAX_TEXT, description="By default the file's.")] = "",
-    date: Annotated[dt.date | None, Form(description="Of the programme; by default today.")] = None,
-    repeat: Annotated[bool, Form(description="Known audio was aired again on `date`.")] = False,
+    name: Annotated[
+        str,
+        Form(max_length=MAX_TEXT, description="By default the file's.", examples=["Morning show"]),
+    ] = "",
+    date: Annotated[
+        dt.date | None,
+        Form(description="Of the programme; by default today.", examples=["2027-01-02"]),
+    ] = None,
+    repeat: Annotated[
+        bool, Form(description="Known audio was aired again on `date`.", examples=[False])
+    ] = False,
 ) -> Scan:
     """Look for the catalogue's works in a concert, a medley or a broadcast.
 
