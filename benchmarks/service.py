@@ -60,7 +60,7 @@ def server() -> Iterator[httpx2.Client]:
             tracks = None
             while tracks is None and process.poll() is None:
                 time.sleep(0.1)
-                with suppress(httpx2.ConnectError):
+                with suppress(httpx2.ConnectError, httpx2.HTTPStatusError):
                     tracks = client.get("/health").json()["tracks"]
             print(f"serve: ready with {tracks} tracks after {time.perf_counter() - start:.1f} s")
             yield client

@@ -18,8 +18,8 @@ from model.units import SAMPLE_RATE
 
 TENDING_SECONDS = 30
 WARM_UP_SECONDS = 125  # long enough to have its repeats blended
-# The indexes of so few tracks are built in seconds, before the server answers at all.
-FEW_TRACKS = 1000
+# The server answers only once its indexes are loaded, unless that takes longer than this.
+QUIET_START_SECONDS = 15
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Upkeep:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self._starting: Progress | None = None
-        self._stopping = threading.Event()
+        self._loaded, self._stopping = threading.Event(), threading.Event()
 
     def check_ready(self) -> None:
         if progress := self._starting:
@@ -42,9 +42,8 @@ class Upkeep:
         with self.catalogue.database.reading() as session:
             tracks = read_state(session).track_count
         self._starting = Progress("preparing the index", 0, tracks)
-        if tracks <= FEW_TRACKS:
-            self._load()
         threading.Thread(target=self._tend, daemon=True).start()
+        self._loaded.wait(QUIET_START_SECONDS)
         try:
             yield
         finally:
@@ -74,6 +73,7 @@ class Upkeep:
     def _load(self) -> None:
         self.catalogue.indexes.load(self.catalogue.models.active().recogniser.signals, self._report)
         self._starting = None
+        self._loaded.set()
 
     def _report(self, progress: Progress) -> None:
         if self._starting:

@@ -119,7 +119,7 @@ def test_the_server_answers_while_its_first_index_is_built(catalogue, cover, mon
         finishing.wait()
         load(signals, report)
 
-    monkeypatch.setattr(upkeep, "FEW_TRACKS", 5)
+    monkeypatch.setattr(upkeep, "QUIET_START_SECONDS", 2)
     monkeypatch.setattr(catalogue.indexes, "load", slowly)
     with server_here(catalogue) as client:
         progress = {"stage": "building the index", "done": 2, "total": 6}
