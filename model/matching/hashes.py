@@ -12,6 +12,7 @@ from model.signals.base import Hits
 
 MIXER = np.uint32(0x9E3779B1)  # odd, so it spreads the hashes evenly and keeps them apart
 ENTRIES_PER_BUCKET = 128  # more would cost a search more cache misses, and fewer more room
+KEYS_PER_STEP = 128
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,24 @@ def lookup(tables: Sequence[HashTable], hashes: Ints, most_hits: int) -> Hits:
 @kernel(nogil=True)
 def _ranges(table_keys: Ints, starts: Ints, keys: Ints) -> Ints:
     """Where each key's entries begin, and how many there are. A damaged file is not overrun."""
-    found = np.empty((len(keys), 2), np.int64)
-    for number, key in enumerate(keys):
-        bucket = (np.int64(key) * (len(starts) - 1)) >> 32
-        found[number, 0] = min(max(starts[bucket], 0), len(table_keys))
-        found[number, 1] = min(max(starts[bucket + 1], found[number, 0]), len(table_keys))
-    for number, key in enumerate(keys):
-        near = table_keys[found[number, 0] : found[number, 1]]
-        first = np.searchsorted(near, key)
-        found[number, 0] += first
-        is_there = first < len(near) and near[first] == key
-        found[number, 1] = np.searchsorted(near[first:], key, "right") if is_there else 0
+    found, size = np.zeros((len(keys), 2), np.int64), len(table_keys)
+    lengths = np.empty(KEYS_PER_STEP, np.int64)
+    for first in range(0, len(keys) if size else 0, KEYS_PER_STEP):
+        some, own = keys[first : first + KEYS_PER_STEP], found[first : first + KEYS_PER_STEP]
+        for n, key in enumerate(some):
+            bucket = (np.int64(key) * (len(starts) - 1)) >> 32
+            own[n] = min(max(starts[bucket], 0), size - 1)
+            lengths[n] = min(max(starts[bucket + 1] - own[n, 0], 1), size - own[n, 0])
+        # The bisections advance together and without branches, so their cache misses overlap.
+        while lengths[: len(some)].max() > 1:
+            for n, key in enumerate(some):
+                half = lengths[n] >> 1
+                own[n, 0] += half * (table_keys[own[n, 0] + half] < key)
+                own[n, 1] += half * (table_keys[own[n, 1] + half] <= key)
+                lengths[n] -= half
+        for n, key in enumerate(some):
+            own[n, 0] += table_keys[own[n, 0]] < key
+            own[n, 1] = max(own[n, 1] + (table_keys[own[n, 1]] <= key) - own[n, 0], 0)
     return found
 
 
