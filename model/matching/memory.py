@@ -26,7 +26,7 @@ class MemorySource:
 
     @property
     def size(self) -> int:
-        return len(self.tracks) - (self.left_out is not None)
+        return len(self.tracks)
 
     def read(self, kind: str, tracks: Collection[int]) -> dict[int, bytes]:
         return {track: self.tracks[track][kind] for track in tracks if kind in self.tracks[track]}

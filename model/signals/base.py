@@ -71,7 +71,8 @@ class Source(Protocol):
     """
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """With any track that is left out."""
 
     def read(self, kind: str, tracks: Collection[int]) -> dict[int, bytes]:
         """The features of those tracks that have that kind."""

@@ -37,8 +37,9 @@ class Shortlist:
         nearest: Callable[[Floats, int], Neighbours],
         read: Callable[[Collection[int]], dict[int, Floats]],
         count: int,
+        size: int,
     ) -> dict[int, Proposal]:
-        """`count` different recordings, and up to as many copies of them.
+        """`count` different recordings, and up to as many copies of them, of `size` tracks.
 
         The search widens until it has got past all copies and deleted tracks.
         """
@@ -52,6 +53,8 @@ class Shortlist:
             proposals, recordings = self._different(count)
             is_all = found.products.shape[1] < wanted or np.isinf(found.products[:, -1]).all()
             is_all &= len(tracks) <= listed
+            has_left_out = ((found.tracks < 0) & np.isfinite(found.products)).any()
+            is_all |= len(self.similarity) + has_left_out >= size
             if recordings == count or is_all or listed >= settings.most_listed:
                 return proposals
             listed *= 2

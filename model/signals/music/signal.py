@@ -172,7 +172,7 @@ class Music(Signal[MusicQuery]):
 
     def propose(self, query: MusicQuery, source: Source, count: int) -> dict[int, Proposal]:
         nearest, read = partial(source.nearest, self), partial(self._embeddings, source)
-        return query.shortlist.propose(nearest, read, count)
+        return query.shortlist.propose(nearest, read, count, source.size)
 
     def examine(
         self, query: MusicQuery, pairs: Sequence[Pair], source: Source
