@@ -20,7 +20,7 @@ from model.runtime.batching import in_batches
 from model.runtime.device import mixed_precision
 from model.runtime.progress import Progress
 from model.signals.music.cqt import pooled_cqt
-from model.signals.words.frames import COLUMNS_PER_FRAME
+from model.signals.words.frames import COLUMNS_PER_FRAME, Frames
 from model.signals.words.mel import BANDS, COLUMN_SAMPLES, MelExtractor
 from model.signals.words.network import TOKENS_PER_STEP, WordsNetwork
 from model.signals.words.settings import FrameSettings
@@ -141,7 +141,9 @@ def words_encoder(music: Music, size: Size, device: torch.device) -> Result:
     frames, seconds = _timed(lambda: network.frames(mels), size.tracks)
     with torch.no_grad():
         checked = (steps(on_cpu, torch.from_numpy(chunks)) for chunks in tracks[: size.checked])
-        expected = [np.vstack([f.vectors() for f in on_cpu.projected(own)]) for own in checked]
+        expected = [
+            Frames(on_cpu.projected(own).flatten(0, 1).numpy()).vectors() for own in checked
+        ]
     cosine = _lowest_cosine([own.vectors() for own in frames], expected)
     return Result("words encoder", cosine, seconds, _timed(plain, size.tracks)[1])
 

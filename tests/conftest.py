@@ -30,14 +30,18 @@ hypothesis.settings.load_profile("seeded")
 tune_process()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="where catalogues and commands compute")
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, pytestconfig):
     """No test, nor any command that it starts, can reach the developer's own catalogue."""
     for name in [name for name in os.environ if name.startswith("SAMESONG_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SAMESONG_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("SAMESONG_ADMIN_TOKEN", ADMIN_TOKEN)
-    monkeypatch.setenv("SAMESONG_DEVICE", "cpu")
+    monkeypatch.setenv("SAMESONG_DEVICE", pytestconfig.getoption("device"))
     use_threads(1)
 
 

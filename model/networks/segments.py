@@ -1,9 +1,11 @@
 """The bundled embedder: a vector for each segment of 26 seconds, the same in any key and tempo."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from model.arrays import Ints
 from model.networks.layers import Block, PitchClassConv, TimeConv, normalise
 
 FRAMES_PER_STEP = 4
@@ -49,10 +51,14 @@ class SegmentEmbedder(nn.Module):
 
     def cut(self, steps: Tensor) -> Tensor:
         """(batch, steps, ...) as overlapping segments that reach both ends."""
-        length = min(self.segment_steps, steps.shape[1])
-        last = steps.shape[1] - length
-        starts = torch.linspace(0, last, 1 + round(last / self.hop_steps)).round().long()
-        return steps[:, starts[:, None] + torch.arange(length)]
+        return steps[:, self.places(steps.shape[1])]
+
+    def places(self, steps: int) -> Ints:
+        """Which of a track's steps each segment has: (segments, steps)."""
+        length = min(self.segment_steps, steps)
+        last = steps - length
+        starts = torch.linspace(0, last, 1 + round(last / self.hop_steps)).numpy()
+        return starts.round().astype(int)[:, None] + np.arange(length)
 
     def summarise(self, motifs: Tensor) -> Tensor:
         return torch.cat([motifs.max(-2).values, motifs.mean(-2)], dim=-1)

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize, pad
 
 from model.arrays import Floats
 from model.networks.vinet_int8 import in_int8
-from model.runtime.batching import in_batches
+from model.runtime.batching import end_to_end, in_batches, round_up
 from model.runtime.device import has_int8, mixed_precision
 from model.units import HOPS_PER_COLUMN
 
@@ -112,14 +112,13 @@ class VINet(nn.Module):
         """All columns, and for each time step the number of its track from 1, or 0 for none."""
         lengths = np.array([max(len(cqt), self.context_columns) for cqt in cqts])
         steps = lengths // self.pooled_columns
-        slots = _round_up(steps + 1, STRIDE_STEPS)  # one more, for the columns that are left over
-        owners = np.zeros(_round_up(slots.sum(), BATCH_STEPS), np.int64)
-        device = self.out.weight.device
-        joined = torch.zeros(len(owners) * self.pooled_columns, cqts[0].shape[1], device=device)
-        for number, (cqt, start) in enumerate(zip(cqts, slots.cumsum() - slots, strict=True)):
-            owners[start : start + steps[number]] = number + 1
-            joined[start * self.pooled_columns :][: len(cqt)] = torch.from_numpy(cqt)
-        return joined, torch.from_numpy(owners).to(device)
+        slots = round_up(steps + 1, STRIDE_STEPS)  # one more, for the columns that are left over
+        owners = np.zeros(round_up(slots.sum(), BATCH_STEPS), np.int64)
+        starts, device = slots.cumsum() - slots, self.out.weight.device
+        for number, (start, count) in enumerate(zip(starts, steps, strict=True), 1):
+            owners[start : start + count] = number
+        columns = starts * self.pooled_columns, len(owners) * self.pooled_columns
+        return end_to_end(cqts, *columns, device), torch.from_numpy(owners).to(device)
 
 
 def _as_image(spectra: Tensor) -> Tensor:
@@ -130,7 +129,3 @@ def _strongest(values: Tensor, owners: Tensor, tracks: int) -> Tensor:
     """For (steps, channels) that are not negative, each owner's maxima: (1 + tracks, channels)."""
     maxima = values.new_zeros(1 + tracks, values.shape[1])
     return maxima.scatter_reduce_(0, owners[:, None].expand_as(values), values, "amax")
-
-
-def _round_up(count: np.ndarray, multiple: int) -> np.ndarray:
-    return -(-count // multiple) * multiple

@@ -1,17 +1,19 @@
 """The music signal's networks, from pooled CQTs to frames and embeddings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from model.arrays import Floats
+from model.arrays import Floats, Ints
 from model.networks.frames import SILENCE, FrameEncoder
 from model.networks.segments import FRAMES_PER_STEP, SegmentEmbedder
 from model.networks.vinet import VINet
+from model.runtime.batching import end_to_end, round_up
 from model.runtime.device import convolution_precision, mixed_precision
 from model.signals.music.alignment import Aligner, whitened
 from model.signals.music.frames import Frames, from_levels
@@ -59,10 +61,11 @@ class Analyser(nn.Module):
     @torch.inference_mode()
     def activations(self, cqts: Sequence[Floats]) -> list[Floats]:
         """The encoder's output, each float32 (time, 12, depth + 1) with the melody last."""
-        tracks = self._tensors(cqts)
+        joined, places = _joined(cqts, GAP_COLUMNS, COLUMNS_PER_FRAME, self.device)
         with convolution_precision(self.device):
-            outputs = _in_one_pass(self.encoder.with_melody, tracks, GAP_COLUMNS, COLUMNS_PER_FRAME)
-        return [frames.cpu().numpy() for frames in map(_unless_silent, outputs, tracks)]
+            output = self.encoder.with_melody(joined[None])[0]
+        frames = _unless_silent(output, joined).cpu().numpy()
+        return [frames[place] for place in places]
 
     def harmony(self, activations: Floats) -> Floats:
         """What both alignment and the segment embedder start from: (time, 12, depth)."""
@@ -85,18 +88,34 @@ class Analyser(nn.Module):
     @torch.inference_mode()
     def embeddings(self, inputs: Sequence[Floats], exact: bool = False) -> list[Floats]:
         """Each float32 (segments, dimensions), as it is stored. A length is a weight, up to 1."""
-        embedder = self.embedder
-        if isinstance(embedder, VINet):
-            embeddings = list(embedder.embed(inputs, exact))
+        if isinstance(self.embedder, VINet):
+            vectors, counts = self.embedder.embed(inputs, exact)[:, 0], [1] * len(inputs)
         else:
             with mixed_precision(self.device):
-                embeddings = _segments(
-                    embedder, self._tensors(inputs), self.settings.least_presence
-                )
-        return [self._weighed(vectors).half().float().cpu().numpy() for vectors in embeddings]
+                vectors, counts = self._segments(self.embedder, inputs)
+        stored = self._weighed(vectors).half().float().cpu().numpy()
+        return np.split(stored, np.cumsum(counts[:-1], dtype=int))
 
-    def _tensors(self, arrays: Sequence[Floats]) -> list[Tensor]:
-        return [torch.from_numpy(array).to(self.device) for array in arrays]
+    def _segments(
+        self, embedder: SegmentEmbedder, tracks: Sequence[Floats]
+    ) -> tuple[Tensor, list[int]]:
+        """The vectors of all tracks' segments, and how many each track has."""
+        joined, places = _joined(tracks, GAP_FRAMES, FRAMES_PER_STEP, self.device)
+        motifs = embedder.motifs(joined[None])[0]
+        segments = [
+            place.start + self._present(track, embedder.places(place.stop - place.start))
+            for track, place in zip(tracks, places, strict=True)
+        ]
+        # Only a track that is shorter than a segment has a length of its own.
+        runs = (np.vstack(list(run)) for _, run in groupby(segments, lambda own: own.shape[1]))
+        summaries = torch.cat([embedder.summarise(motifs[run]) for run in runs])
+        return embedder.embed(summaries), list(map(len, segments))
+
+    def _present(self, frames: Floats, segments: Ints) -> Ints:
+        """The segments that are not much fainter than the track's strongest."""
+        steps = frames[: (segments.max() + 1) * FRAMES_PER_STEP].reshape(segments.max() + 1, -1)
+        levels = np.einsum("ij,ij->i", steps, steps)[segments].mean(1)
+        return segments[levels >= self.settings.least_presence * levels.max()]
 
     def _lifted(self, frames: Floats) -> Floats:
         """Faint frames come back in a recording that has music. Mere talk stays silent."""
@@ -124,33 +143,20 @@ class Analyser(nn.Module):
         return [Aligner(from_levels(song), self.alignment) for song in songs]
 
 
-def _segments(embedder: SegmentEmbedder, frames: list[Tensor], presence: float) -> list[Tensor]:
-    embeddings = []
-    all_motifs = _in_one_pass(embedder.motifs, frames, GAP_FRAMES, FRAMES_PER_STEP)
-    for motifs, track_frames in zip(all_motifs, frames, strict=True):
-        energy = track_frames.square().sum((1, 2)).unfold(0, FRAMES_PER_STEP, FRAMES_PER_STEP)
-        levels = embedder.cut(energy[None])[0].mean((1, 2))
-        segments = embedder.cut(motifs[None])[0][levels >= presence * levels.max()]
-        embeddings.append(embedder.embed(embedder.summarise(segments)))
-    return embeddings
-
-
 def _unless_silent(frames: Tensor, cqt: Tensor) -> Tensor:
     """All digital silence gets the same frame, by which two long pauses would match."""
     levels = cqt.unfold(-2, COLUMNS_PER_FRAME, COLUMNS_PER_FRAME).mean((-2, -1))
     return frames * (levels > SILENCE)[..., None, None]
 
 
-def _in_one_pass(
-    network: Callable[[Tensor], Tensor], tracks: list[Tensor], gap: int, stride: int
-) -> list[Tensor]:
-    """Run a network once over all tracks, joined by silence: no padding to the longest."""
-    silence = tracks[0].new_zeros(gap, *tracks[0].shape[1:])
-    pieces = [silence]
-    for track in tracks:
-        pieces += [track[: len(track) // stride * stride], silence]
+def _joined(
+    tracks: Sequence[Floats], gap: int, stride: int, device: torch.device
+) -> tuple[Tensor, list[slice]]:
+    """All tracks as one, with silence around each, and their places in a network's output."""
+    lengths = np.array([len(track) for track in tracks]) // stride * stride
+    ends = (gap + lengths).cumsum()
+    whole = [track[:length] for track, length in zip(tracks, lengths, strict=True)]
     # Kernels are compiled for each length, so few lengths should occur.
-    filling = -sum(map(len, pieces)) % (LENGTH_GAPS * gap)
-    pieces[-1] = silence.new_zeros(gap + filling, *silence.shape[1:])
-    outputs = network(torch.cat(pieces)[None])[0]
-    return list(outputs.split([len(piece) // stride for piece in pieces])[1::2])
+    total = round_up(ends[-1] + gap, LENGTH_GAPS * gap)
+    places = list(map(slice, (ends - lengths) // stride, ends // stride))
+    return end_to_end(whole, ends - lengths, int(total), device), places

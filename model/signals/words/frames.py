@@ -5,6 +5,8 @@ from functools import cache
 from typing import Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from model.arrays import Floats, Ints
 from model.signals.words.mel import COLUMN_SAMPLES
@@ -24,13 +26,6 @@ class Frames:
     rows: Ints  # uint8 (time, 49)
 
     @classmethod
-    def of(cls, vectors: Floats, singing: Floats) -> Self:
-        """From unit vectors (time, 96), and numbers from 0 to 1."""
-        levels = np.floor(vectors / STEP + 8).clip(0, 15).astype(np.uint8)
-        pairs = levels[:, ::2] << 4 | levels[:, 1::2]
-        return cls(np.column_stack([np.rint(singing * 255).astype(np.uint8), pairs]))
-
-    @classmethod
     def unpack(cls, packed: bytes) -> Self:
         whole = len(packed) // FRAME_BYTES * FRAME_BYTES
         return cls(np.frombuffer(packed, np.uint8, whole).reshape(-1, FRAME_BYTES))
@@ -48,6 +43,13 @@ class Frames:
     def vectors(self, places: Ints | slice = slice(None)) -> Floats:
         """Float32 (places, 96), of about unit length."""
         return _pairs().take(self.rows[places, 1:]).view(np.float32)
+
+
+def rows_of(vectors: Tensor, singing: Tensor) -> Tensor:
+    """The rows of `Frames`, from unit vectors (..., 96) and a number from 0 to 1 for each."""
+    levels = (vectors / STEP + 8).floor().clamp(0, 15).byte()
+    pairs = levels[..., ::2] << 4 | levels[..., 1::2]
+    return torch.cat([(singing[..., None] * 255).round().byte(), pairs], -1)
 
 
 @cache

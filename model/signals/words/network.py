@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool1d, normalize
 
 from model.runtime.device import convolution_precision
-from model.signals.words.frames import COLUMNS_PER_FRAME, DIMENSIONS, FRAME_BYTES, Frames
+from model.signals.words.frames import COLUMNS_PER_FRAME, DIMENSIONS, FRAME_BYTES, Frames, rows_of
 from model.signals.words.mel import BANDS
 from model.signals.words.settings import FrameSettings
 from model.signals.words.whisper import COLUMNS_PER_TOKEN, WhisperEncoder
@@ -60,28 +60,33 @@ class WordsNetwork(nn.Module):
                 levels = np.frombuffer(mel, np.uint8, length * frame_bytes, first * frame_bytes)
                 by_length[length].append((levels, rows[first + heard : first + length]))
         size = BATCH_CHUNKS.get(self.device.type, BATCH_CHUNKS["cpu"])
+        encoded = []
         for chunks in by_length.values():
             for start in range(0, len(chunks), size):
                 inputs, outputs = zip(*chunks[start : start + size], strict=True)
                 steps = self.steps_of(torch.from_numpy(np.stack(inputs)).unflatten(1, (-1, BANDS)))
-                for rows, frames in zip(outputs, self.projected(steps), strict=True):
-                    rows[:] = frames.rows[-len(rows) :]
+                encoded.append((outputs, self.projected(steps)))
+        # Fetched last, so that a GPU works while the next batch is gathered.
+        for outputs, batch in encoded:
+            for rows, own in zip(outputs, batch.cpu().numpy(), strict=True):
+                rows[:] = own[-len(rows) :]
         return list(map(Frames, results))
 
     @torch.no_grad()
     def steps_of(self, levels: Tensor) -> Tensor:
         """Whisper's output for uint8 (chunks, columns, 70), every 0.08 s."""
         with convolution_precision(self.device):
-            tokens: Tensor = self.whisper(levels.to(self.device))
+            tokens: Tensor = self.whisper(levels.to(self.device, non_blocking=True))
         return tokens.float().unflatten(1, (-1, TOKENS_PER_STEP)).mean(2)
 
     @torch.no_grad()
-    def projected(self, steps: Tensor) -> list[Frames]:
+    def projected(self, steps: Tensor) -> Tensor:
+        """The rows of each chunk's `Frames`."""
         settings, frames = self.settings, self.projection(steps)
         lengths = running_mean(frames.square().sum(1, keepdim=True).sqrt(), settings.singing_frames)
         span = settings.singing_length - settings.playing_length
         singing = ((lengths[:, 0] - settings.playing_length) / span).clamp(0, 1)
-        return list(map(Frames.of, normalize(frames).mT.cpu().numpy(), singing.cpu().numpy()))
+        return rows_of(normalize(frames).mT, singing)
 
 
 def running_mean(values: Tensor, length: int) -> Tensor:

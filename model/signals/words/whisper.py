@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, pad, scaled_dot_product_attention
+from torch.nn.functional import gelu, layer_norm, pad, scaled_dot_product_attention
 
 from model.signals.words.mel import BANDS, LEVELS_PER_DECADE, LOWEST_DECADE, WHISPER_BANDS
 
@@ -11,6 +11,15 @@ COLUMNS_PER_TOKEN = 2
 # Whisper sees the eight decades below the loudest band. That is moved to where it lies in a
 # commercial recording, so that the volume does not matter; near silence is left quiet.
 DECADES, USUAL_PEAK, LEAST_PEAK = 8, 1.5, -3.5
+
+
+class Norm(nn.LayerNorm):
+    """Keeps the precision of its input, which autocast would widen on CUDA."""
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        weights = self.weight.to(tokens.dtype), self.bias.to(tokens.dtype)
+        with torch.autocast(tokens.device.type, enabled=False):
+            return layer_norm(tokens, self.normalized_shape, *weights)
 
 
 class Attention(nn.Module):
@@ -35,8 +44,8 @@ class Attention(nn.Module):
 class Layer(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.self_attn_layer_norm, self.self_attn = nn.LayerNorm(width), Attention(width)
-        self.final_layer_norm = nn.LayerNorm(width)
+        self.self_attn_layer_norm, self.self_attn = Norm(width), Attention(width)
+        self.final_layer_norm = Norm(width)
         self.fc1, self.fc2 = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -51,7 +60,7 @@ class WhisperEncoder(nn.Module):
         self.conv2 = nn.Conv1d(width, width, 3, COLUMNS_PER_TOKEN, padding=1)
         self.embed_positions = nn.Embedding(tokens, width)
         self.layers = nn.Sequential(*(Layer(width) for _ in range(layers)))
-        self.layer_norm = nn.LayerNorm(width)
+        self.layer_norm = Norm(width)
 
     def forward(self, levels: Tensor) -> Tensor:
         """From uint8 (chunks, columns, 70) of `MelExtractor` to (chunks, columns / 2, width)."""
@@ -61,6 +70,8 @@ class WhisperEncoder(nn.Module):
         below_peak = pad(heard, (0, WHISPER_BANDS - BANDS), value=-DECADES)
         columns = (below_peak + USUAL_PEAK + 4) / 4
         tokens = gelu(self.conv2(gelu(self.conv1(columns.mT)))).mT.contiguous()
-        tokens = tokens + self.embed_positions.weight[: tokens.shape[1]]
+        positions = self.embed_positions.weight[: tokens.shape[1]]
+        # The layers' outputs can add up in float16, as Whisper was trained to, but not in bfloat16.
+        tokens = tokens + (positions.half() if tokens.dtype == torch.float16 else positions)
         encoded: Tensor = self.layer_norm(self.layers(tokens))
         return encoded

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+import torch
 
 from model import checkpoints
 from model.arrays import unit_rows
 from model.features import extract
 from model.signals.base import Neighbours
 from model.signals.words import network
-from model.signals.words.frames import FRAME_SECONDS, Frames
+from model.signals.words.frames import FRAME_SECONDS, Frames, rows_of
 from model.signals.words.mel import BANDS, LEVELS_PER_DECADE, LOWEST_DECADE, MelExtractor
 from model.signals.words.phrases import votes
 from model.signals.words.settings import WordsSettings
@@ -23,6 +24,10 @@ def mel_of(*pieces):
 def frames_of(words, *recordings):
     words.encode(batch := [mel_of(samples) for samples in recordings])
     return [Frames.unpack(features[words.kinds[0]]) for features in batch]
+
+
+def stored(vectors, singing):
+    return Frames(rows_of(torch.tensor(vectors), torch.tensor(singing).float()).numpy())
 
 
 def agreement(first, second):
@@ -49,7 +54,7 @@ def test_white_noise_has_the_power_that_whisper_would_measure():
 def test_stored_frames_keep_their_directions_in_under_75_kb_for_four_minutes():
     rng, count = np.random.default_rng(0), round(240 / FRAME_SECONDS)
     vectors, singing = unit_rows(rng.normal(size=(count, 96))), rng.random(count)
-    packed = Frames.of(vectors, singing).pack()
+    packed = stored(vectors, singing).pack()
     frames = Frames.unpack(packed)
     assert len(packed) < 75_000
     assert (frames.vectors() * vectors).sum(1) == pytest.approx(1, abs=0.15)
@@ -86,7 +91,7 @@ def test_a_saved_model_computes_the_same_kind():
 
 def test_only_sung_phrases_are_indexed_and_they_keep_their_places():
     vectors = unit_rows(np.random.default_rng(0).normal(size=(20, 96)))
-    entries = tiny_words().entries(Frames.of(vectors, np.arange(20) // 8 % 2).pack())
+    entries = tiny_words().entries(stored(vectors, np.arange(20) // 8 % 2).pack())
     assert np.linalg.norm(entries, axis=1) == pytest.approx([0, 0, 1, 1, 0], abs=1e-5)
 
 
