@@ -47,7 +47,7 @@ class SegmentEmbedder(nn.Module):
 
     def motifs(self, frames: Tensor) -> Tensor:
         """How strongly each learned pattern is present, in whatever key: (batch, steps, n)."""
-        return self.patterns(normalise(self.layers(8 * frames))).max(2).values
+        return _highest(self.patterns(normalise(self.layers(8 * frames))), 2)
 
     def cut(self, steps: Tensor) -> Tensor:
         """(batch, steps, ...) as overlapping segments that reach both ends."""
@@ -61,8 +61,13 @@ class SegmentEmbedder(nn.Module):
         return starts.round().astype(int)[:, None] + np.arange(length)
 
     def summarise(self, motifs: Tensor) -> Tensor:
-        return torch.cat([motifs.max(-2).values, motifs.mean(-2)], dim=-1)
+        return torch.cat([_highest(motifs, -2), motifs.mean(-2)], dim=-1)
 
     def embed(self, summaries: Tensor) -> Tensor:
         centred = self.centre(summaries.flatten(0, -2)).view_as(summaries)
         return normalize(self.out(centred).float(), dim=-1)
+
+
+def _highest(values: Tensor, axis: int) -> Tensor:
+    """Noting the places takes several times as long, and only a gradient gains by it."""
+    return values.max(axis).values if values.requires_grad else values.amax(axis)

@@ -91,17 +91,18 @@ class Analyser(nn.Module):
         if isinstance(self.embedder, VINet):
             vectors, counts = self.embedder.embed(inputs, exact)[:, 0], [1] * len(inputs)
         else:
-            with mixed_precision(self.device):
-                vectors, counts = self._segments(self.embedder, inputs)
+            precision = (mixed_precision if exact else convolution_precision)(self.device)
+            vectors, counts = self._segments(self.embedder, inputs, precision)
         stored = self._weighed(vectors).half().float().cpu().numpy()
         return np.split(stored, np.cumsum(counts[:-1], dtype=int))
 
     def _segments(
-        self, embedder: SegmentEmbedder, tracks: Sequence[Floats]
+        self, embedder: SegmentEmbedder, tracks: Sequence[Floats], precision: torch.autocast
     ) -> tuple[Tensor, list[int]]:
         """The vectors of all tracks' segments, and how many each track has."""
         joined, places = _joined(tracks, GAP_FRAMES, FRAMES_PER_STEP, self.device)
-        motifs = embedder.motifs(joined[None])[0]
+        with precision:
+            motifs = embedder.motifs(joined[None])[0].float()
         segments = [
             place.start + self._present(track, embedder.places(place.stop - place.start))
             for track, place in zip(tracks, places, strict=True)

@@ -1,5 +1,6 @@
 """The tracks that are worth aligning with a query, scored exactly by their embeddings."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -62,10 +63,14 @@ class Shortlist:
     def _different(self, count: int) -> tuple[dict[int, Proposal], int]:
         proposals: dict[int, Proposal] = {}
         originals: list[int] = []
+        tracks = sorted(self.similarity, key=lambda track: (-self.similarity[track], track))
         centres = np.zeros((count, self.query.shape[1]), np.float32)
-        for track in sorted(self.similarity, key=lambda track: (-self.similarity[track], track)):
-            centre = unit_rows(self.embeddings[track].sum(0))
-            alike = np.flatnonzero(centres @ centre > self.settings.copy_similarity)
+        for track in tracks:
+            centre = self.embeddings[track].sum(0)
+            centre /= math.sqrt(centre @ centre) + 1e-12
+            (alike,) = (
+                centres[: len(originals)] @ centre > self.settings.copy_similarity
+            ).nonzero()
             rank = next((int(n) for n in alike if self._are_copies(track, originals[n])), None)
             if rank is None:
                 if len(originals) == count:

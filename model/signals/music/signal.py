@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -206,7 +207,13 @@ class Music(Signal[MusicQuery]):
         )
 
     def _embeddings(self, source: Source, tracks: Collection[int]) -> dict[int, Floats]:
-        return {t: self.entries(data) for t, data in source.read(self.kinds[2], tracks).items()}
+        if not (stored := source.read(self.kinds[2], tracks)):
+            return {}
+        vectors = self.entries(b"".join(stored.values()))
+        edges = accumulate(
+            (len(data) // 2 // self.dimensions for data in stored.values()), initial=0
+        )
+        return {t: vectors[a:b] for t, (a, b) in zip(stored, pairwise(edges), strict=True)}
 
     def _activations(self, data: bytes) -> Floats:
         return np.frombuffer(data, np.float32).reshape(-1, 12, self.analyser.encoder.depth + 1)
