@@ -115,7 +115,8 @@ class Catalogue:
     def compare(self, a: Media, b: Media, *, path: bool = False) -> PairVerdict:
         """Whether two files hold the same song. Key and tempo are those of `a` against `b`."""
         model = self._catalogue.models.active()
-        found = comparison.compare(model.name, model.recogniser, self._decode(a), self._decode(b))
+        query, track = self._decode(a), self._decode(b, query=False)
+        found = comparison.compare(model.name, model.recogniser, query, track)
         return PairVerdict.of(found, path)
 
     def scan(
@@ -139,13 +140,13 @@ class Catalogue:
         given = validated(_Report, {"since": since, "until": until, "by": by})
         write_report(self._catalogue.database, Period(given.since, given.until), _path(out), by)
 
-    def _decode(self, file: Media) -> Audio:
+    def _decode(self, file: Media, query: bool = True) -> Audio:
         if isinstance(file, str | os.PathLike):
             with naming(place := _path(file)):
-                return self._catalogue.decode(place)
+                return self._catalogue.decode(place, query=query)
         if isinstance(file, bytes) or not file.seekable():
             file = io.BytesIO(file if isinstance(file, bytes) else file.read())
-        return self._catalogue.decode(file)
+        return self._catalogue.decode(file, query=query)
 
 
 def _path(place: Place) -> Path:

@@ -28,7 +28,7 @@ def read_samples(path: Path) -> Floats:
 def known_covers() -> None:
     """A passage of a cover against its whole original."""
     rng, model, outcomes = np.random.default_rng(0), load_bundled(), []
-    as_query = partial(Audio.of, extractors=model.extractors(query=True))
+    as_query, as_track = (partial(Audio.of, extractors=model.extractors(q)) for q in (True, False))
     for number in range(5000, 5000 + COVERS):
         reading = Reading(int(rng.integers(-5, 7)), float(np.exp(rng.uniform(-0.25, 0.25))))
         original, cover = play_tune(number, Reading()), play_tune(number, reading, take=1)
@@ -36,14 +36,14 @@ def known_covers() -> None:
         beats = [first_beat, first_beat + 80]
         start, end = (cover.beat_seconds[beats] * SAMPLE_RATE).astype(int)
         passage = as_query(cover.samples[start:end])
-        found = compare("", model, passage, as_query(original.samples)).verdict.alignment
+        found = compare("", model, passage, as_track(original.samples)).verdict.alignment
         assert found
         in_cover = np.array([found.query_start_seconds, found.query_end_seconds])
         in_track = np.array([found.track_start_seconds, found.track_end_seconds])
         mapped = np.interp(
             in_cover + start / SAMPLE_RATE, cover.beat_seconds, original.beat_seconds
         )
-        other = as_query(play_tune(number + COVERS, Reading()).samples)
+        other = as_track(play_tune(number + COVERS, Reading()).samples)
         outcomes.append(
             (
                 compare("", model, as_query(cover.samples), other).verdict.is_match,

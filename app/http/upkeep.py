@@ -53,9 +53,10 @@ class Upkeep:
         """Compile the kernels, so that the first query is as quick as any."""
         self.catalogue.decoders.start()
         model = self.catalogue.models.active()
-        samples = np.random.default_rng(0).random(WARM_UP_SECONDS * SAMPLE_RATE, np.float32)
-        noise = Audio.of(samples, model.recogniser.extractors(query=True))
-        compare(model.name, model.recogniser, noise, noise)
+        noise, more = np.random.default_rng(0).random((2, WARM_UP_SECONDS * SAMPLE_RATE), "f4")
+        query = Audio.of(noise + more, model.recogniser.extractors(query=True))
+        track = Audio.of(noise, model.recogniser.extractors(query=False))
+        compare(model.name, model.recogniser, query, track)
 
     def _tend(self) -> None:
         pause = 0 if self._starting else TENDING_SECONDS

@@ -23,6 +23,7 @@ class Comparison:
 
 
 def compare(name: str, recogniser: Recogniser, query: Audio, track: Audio) -> Comparison:
+    """The query has the features of a query, and the track those that would be stored."""
     recogniser.complete(both := [dict(query.features), dict(track.features)])
     matcher, music = recogniser.matcher(both[0], MemorySource(both[1:])), recogniser.music
     (finding,) = matcher.run(1, None)

@@ -13,6 +13,9 @@ from model.signals.base import Hits
 MIXER = np.uint32(0x9E3779B1)  # odd, so it spreads the hashes evenly and keeps them apart
 ENTRIES_PER_BUCKET = 128  # more would cost a search more cache misses, and fewer more room
 KEYS_PER_STEP = 128
+FEWEST_KEYS = 1024  # that are searched for before the hits are counted
+OVERSAMPLING = 2  # times as many hits are counted as are wanted, to choose from
+EQUAL_PLACES = 300  # the first hashes of a query promise about as much as one another
 
 
 @dataclass(frozen=True)
@@ -51,54 +54,91 @@ def bucket_floors(entries: int) -> Ints:
 
 
 def lookup(tables: Sequence[HashTable], hashes: Ints, most_hits: int) -> Hits:
-    """The commonest hashes are passed over, until the others have at most `most_hits`."""
+    """See `Source.lookup`."""
     keys = hashes.astype(np.uint32) * MIXER
-    ranges = [_ranges(table.keys, table.starts, keys) for table in tables]
-    counts = sum((found[:, 1] for found in ranges), np.zeros(len(keys), np.int64))
+    ranges = _first_ranges(tables, keys, OVERSAMPLING * most_hits)
+    counts = ranges[:, 1].sum(0)
     if counts.sum() > most_hits:
-        rarest = np.argsort(counts, kind="stable")
-        counts[rarest[np.cumsum(counts[rarest]) > most_hits]] = 0
-    hits, filled = np.empty((3, counts.sum()), np.int64), 0
+        # The chance that a hash is the track's falls about as its place rises.
+        cheapest = np.argsort(counts * (np.arange(len(counts)) + EQUAL_PLACES))
+        counts[cheapest[np.cumsum(counts[cheapest]) > most_hits]] = 0
+    wanted = np.flatnonzero(counts)
+    hits, filled = np.empty((3, counts.sum()), np.uint32), 0
     for table, found in zip(tables, ranges, strict=True):
-        filled = _gather(table.payloads, found, counts, hits, filled)
-    return Hits(*hits)
+        filled = _gather(table.payloads, found, wanted, hits, filled)
+    return Hits(hits[0].view(np.int32), hits[1].view(np.int32), hits[2])
+
+
+def _first_ranges(tables: Sequence[HashTable], keys: Ints, enough_hits: int) -> Ints:
+    """(tables, 2, keys), for no more of the keys than it takes to have enough hits."""
+    ranges, done, hits = np.empty((len(tables), 2, len(keys)), np.int64), 0, 0
+    while done < len(keys) and hits < enough_hits:
+        due = round(done * (enough_hits / max(hits, 1) - 1))
+        step = slice(done, done + max(due, FEWEST_KEYS))
+        for table, found in zip(tables, ranges, strict=True):
+            found[:, step] = _ranges(table.keys, table.starts, keys[step])
+        done, hits = step.stop, hits + int(ranges[:, 1, step].sum())
+    return ranges[:, :, :done].copy()
 
 
 @kernel(nogil=True)
 def _ranges(table_keys: Ints, starts: Ints, keys: Ints) -> Ints:
     """Where each key's entries begin, and how many there are. A damaged file is not overrun."""
-    found, size = np.zeros((len(keys), 2), np.int64), len(table_keys)
-    lengths = np.empty(KEYS_PER_STEP, np.int64)
+    found, size = np.zeros((2, len(keys)), np.int64), len(table_keys)
+    sought, places, ends, numbers = np.empty((4, KEYS_PER_STEP), np.int64)
     for first in range(0, len(keys) if size else 0, KEYS_PER_STEP):
-        some, own = keys[first : first + KEYS_PER_STEP], found[first : first + KEYS_PER_STEP]
-        for n, key in enumerate(some):
-            bucket = (np.int64(key) * (len(starts) - 1)) >> 32
-            own[n] = min(max(starts[bucket], 0), size - 1)
-            lengths[n] = min(max(starts[bucket + 1] - own[n, 0], 1), size - own[n, 0])
-        # The bisections advance together and without branches, so their cache misses overlap.
-        while lengths[: len(some)].max() > 1:
-            for n, key in enumerate(some):
-                half = lengths[n] >> 1
-                own[n, 0] += half * (table_keys[own[n, 0] + half] < key)
-                own[n, 1] += half * (table_keys[own[n, 1] + half] <= key)
-                lengths[n] -= half
-        for n, key in enumerate(some):
-            own[n, 0] += table_keys[own[n, 0]] < key
-            own[n, 1] = max(own[n, 1] + (table_keys[own[n, 1]] <= key) - own[n, 0], 0)
+        count = min(KEYS_PER_STEP, len(keys) - first)
+        for n in range(count):
+            sought[n] = keys[first + n]
+            bucket = (sought[n] * (len(starts) - 1)) >> 32
+            places[n] = min(max(starts[bucket], 0), size - 1)
+            ends[n] = min(max(starts[bucket + 1], places[n] + 1), size)
+        _bisect(table_keys, sought[:count], places, ends)
+        present = 0
+        for n in range(count):
+            found[0, first + n] = place = places[n]
+            is_present = (place < ends[n]) & (table_keys[min(place, size - 1)] == sought[n])
+            numbers[present], sought[present] = first + n, sought[n] + 1
+            places[present], ends[present] = place, ends[n]
+            present += is_present
+        _bisect(table_keys, sought[:present], places, ends)
+        for n in range(present):
+            found[1, numbers[n]] = places[n] - found[0, numbers[n]]
     return found
 
 
 @kernel(nogil=True)
+def _bisect(table_keys: Ints, sought: Ints, places: Ints, ends: Ints) -> None:
+    """Move each place past the keys below the one that is sought, but not past its end.
+
+    The bisections advance together and without branches, so their cache misses overlap.
+    """
+    longest, step = 0, 1
+    for n in range(len(sought)):
+        longest = max(longest, ends[n] - places[n])
+    while 2 * step <= longest:
+        step *= 2
+    while step:
+        for n in range(len(sought)):
+            reached = min(places[n] + step, ends[n])
+            is_below = table_keys[np.uint64(reached - 1)] < sought[n]
+            places[n] += (reached - places[n]) & -np.int64(is_below)
+        step >>= 1
+
+
+@kernel(nogil=True)
 def _gather(payloads: Ints, found: Ints, wanted: Ints, hits: Ints, filled: int) -> int:
-    for number in range(len(found)):
-        if wanted[number]:
-            for place in range(found[number, 0], found[number, 0] + found[number, 1]):
-                hits[0, filled] = number
-                hits[1, filled] = payloads[place, 0]
-                hits[2, filled] = payloads[place, 1]
-                filled += 1
+    for number in wanted:
+        entries = payloads[found[0, number] :][: found[1, number]]
+        queries, tracks, values = hits[0, filled:], hits[1, filled:], hits[2, filled:]
+        for n in range(len(entries)):
+            queries[n], tracks[n], values[n] = number, entries[n, 0], entries[n, 1]
+        filled += len(entries)
     return filled
 
 
 def without(hits: Hits, track: int | None) -> Hits:
-    return hits if track is None else Hits(*(part[hits.tracks != track] for part in hits))
+    if track is None:
+        return hits
+    kept = hits.tracks != track
+    return Hits(*(part[kept] for part in hits))

@@ -81,7 +81,7 @@ class Source(Protocol):
         """Up to `count` of the signal's entries for each of the float32 (n, dimensions)."""
 
     def lookup(self, signal: "Signal[Any]", hashes: Ints, most_hits: int) -> Hits:
-        """The commonest hashes are passed over, until the others have at most `most_hits`."""
+        """At most `most_hits`, of the rarer and earlier hashes: the most promising come first."""
 
     def works(self, tracks: Collection[int]) -> dict[int, str]:
         """The work of each of those tracks that has one."""
@@ -126,7 +126,7 @@ class Signal(nn.Module, ABC, Generic[Query]):
 
     @abstractmethod
     def extractors(self, query: bool) -> Extractors:
-        """A query may get further kinds, which are not stored."""
+        """A query may get other kinds than those that are stored."""
 
     def needs_audio(self, stored: Collection[str]) -> bool:
         """Whether a track with these kinds must be decoded again to get the others."""

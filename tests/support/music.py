@@ -46,7 +46,9 @@ bundled = cache(load_bundled)
 
 
 def as_audio(samples, recogniser=None):
-    return Audio.of(samples, (recogniser or bundled()).extractors(query=True))
+    """It can be either side of a comparison."""
+    extractors = (recogniser or bundled()).extractors
+    return Audio.of(samples, extractors(query=True) | extractors(query=False))
 
 
 def cqt_of(audio):

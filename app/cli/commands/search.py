@@ -89,8 +89,8 @@ def compare(
 
     settings = read_settings()
     name, recogniser = open_model(settings, None)
-    extractors = recogniser.extractors(query=True)
-    query, track = _decode(decoders, [a, b], settings.max_duration_seconds, extractors)
+    sides = [(a, recogniser.extractors(query=True)), (b, recogniser.extractors(query=False))]
+    query, track = _decode(decoders, sides, settings.max_duration_seconds)
     result = comparison.compare(name, recogniser, query, track)
     if plot:
         from app.cli.plot import plot_alignment
@@ -104,12 +104,16 @@ def compare(
 
 
 def _decode(
-    decoders: "Decoders", files: list[Path], max_seconds: float, extractors: "Extractors"
+    decoders: "Decoders", sides: list[tuple[Path, "Extractors"]], max_seconds: float
 ) -> list["Audio"]:
+    from model.audio.decoders import on_all_cores
+
     decoded = []
     with closing(decoders):
-        results = list(decoders.decode_all(files, max_seconds, extractors))
-    for file, audio in zip(files, results, strict=True):
+        results = list(
+            on_all_cores(lambda side: decoders.attempt(side[0], max_seconds, side[1]), sides)
+        )
+    for (file, _), audio in zip(sides, results, strict=True):
         if isinstance(audio, AudioError):
             with naming(file):
                 raise audio

@@ -64,5 +64,5 @@ def compare(
 ) -> PairVerdict:
     """Say whether two files hold the same song. Key and tempo are those of `a` against `b`."""
     model = catalogue.models.active()
-    query, track = (decode_upload(catalogue, upload) for upload in (a, b))
+    query, track = decode_upload(catalogue, a), decode_upload(catalogue, b, query=False)
     return PairVerdict.of(comparison.compare(model.name, model.recogniser, query, track), with_path)

@@ -1,5 +1,6 @@
 """A recording's spectral peaks: how they are picked, and their stored form."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,15 +38,11 @@ class Constellation:
         frame_count = int.from_bytes(data[:4], "little")
         counts = np.frombuffer(data, np.uint8, frame_count, 4)
         codes = np.frombuffer(data, "<u2", offset=4 + frame_count)
-        return cls(
-            np.repeat(np.arange(frame_count, dtype=np.int32), counts),
-            (codes >> STRENGTH_BITS) * np.float32(1 / STEPS_PER_BIN) + np.float32(FIRST_BIN),
-            (codes & (1 << STRENGTH_BITS) - 1) * np.float32(STRENGTH_STEP),
-            frame_count,
-        )
+        return cls(*_unpacked(counts, codes), frame_count)
 
     def between(self, first_frame: float, last_frame: float) -> slice:
-        return slice(*self.frames.searchsorted(np.ceil([first_frame, last_frame]).astype(np.int32)))
+        edges = np.array([math.ceil(first_frame), math.ceil(last_frame)], np.int32)
+        return slice(*self.frames.searchsorted(edges).tolist())
 
     def __getitem__(self, kept: slice | Ints) -> "Constellation":
         return Constellation(
@@ -54,6 +51,22 @@ class Constellation:
 
     def strongest(self, per_block: int) -> "Constellation":
         return self[strongest_places(self.frames, self.strengths, per_block)]
+
+
+@kernel(nogil=True)
+def _unpacked(counts: Ints, codes: Ints) -> tuple[Ints, Floats, Floats]:
+    frames, place = np.zeros(len(codes) + 1, np.int32), 0
+    for count in counts:
+        place = min(place + count, len(codes))
+        frames[place] += 1
+    bins, strengths = np.empty((2, len(codes)), np.float32)
+    for n, code in enumerate(codes):
+        bins[n] = np.float32(code >> STRENGTH_BITS) / np.float32(STEPS_PER_BIN) + FIRST_BIN
+        strengths[n] = np.float32(code & (1 << STRENGTH_BITS) - 1) * np.float32(STRENGTH_STEP)
+    frame = 0
+    for n in range(len(codes)):
+        frames[n] = frame = frame + frames[n]
+    return frames[:-1], bins, strengths
 
 
 def cut_peaks(data: bytes, first_frame: int, last_frame: int) -> bytes:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from model.arrays import Floats
+from model.signals.peaks.constellation import Constellation
 from model.signals.peaks.overlay import Line, Overlay
 from model.signals.peaks.settings import Following
+from model.signals.peaks.spectrogram import BINS, FIRST_BIN
 from model.signals.peaks.voting import Seed
 
 Span = tuple[float, float]
@@ -18,6 +20,7 @@ ROUGH_STEPS, FINE_STEPS = np.arange(-6, 7) * 1.2, np.arange(-2, 3) * 0.6
 ROUGH_REACH, FINE_REACH = 4, 2  # in frames
 ROUGH_PEAKS, FINE_PEAKS = 200, 1500  # the strongest so many are enough to choose from a grid
 MOST_ROUNDS = 8
+BESIDE = np.arange(-1, 2)  # a peak may move by a frame and a bin
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,16 @@ class Follower:
     def follow_unaltered(self, seed: Seed) -> Stretch:
         line, _ = self.overlay.best(seed.line, seed.window, *UNALTERED, 1, FINE_PEAKS)
         return Stretch(line, *self._heard(line, seed.window))
+
+    def share_heard(self, seed: Seed, peaks: Constellation) -> float:
+        """The share of these peaks of the seed's window that are the unaltered track's."""
+        line, _ = self.overlay.best(seed.line, seed.window, *UNALTERED, 1, FINE_PEAKS)
+        readings, (first, last) = self.overlay.read(line, *seed.window), seed.window
+        theirs = np.zeros((last - first + 3, FIRST_BIN + BINS + 2), bool)
+        frames, bins = readings.frames - first + 1, np.rint(readings.peaks.bins).astype(int)
+        theirs[frames + BESIDE[:, None, None], bins + BESIDE[:, None]] = True
+        is_theirs = theirs[peaks.frames - first + 1, np.rint(peaks.bins).astype(int)]
+        return np.count_nonzero(is_theirs) / max(len(is_theirs), 1)
 
     def _roughly(self, line: Line, span: Span) -> tuple[Line, float]:
         grid = _grid(line, span, ROUGH_STEPS)

@@ -27,12 +27,19 @@ class Landmarks(NamedTuple):
     places: Ints  # uint32; see `unpack_places`
     strengths: Floats  # the sum of the first and the last peak's
 
+    def strongest_first(self) -> "Landmarks":
+        order = np.argsort(-self.strengths)
+        return Landmarks(*(part.take(order) for part in self))
+
+
+def frames_of(places: Ints) -> Ints:
+    return (places >> PITCH_BITS + SPAN_BITS).view(np.int32)
+
 
 def unpack_places(places: Ints) -> tuple[Ints, Ints, Ints]:
     """Frames, pitches and spans."""
-    whole = places.astype(np.int64)
-    pitches = whole >> SPAN_BITS & (1 << PITCH_BITS) - 1
-    return whole >> PITCH_BITS + SPAN_BITS, pitches, whole & (1 << SPAN_BITS) - 1
+    low = places.view(np.int32)
+    return frames_of(places), low >> SPAN_BITS & (1 << PITCH_BITS) - 1, low & (1 << SPAN_BITS) - 1
 
 
 def track_entries(peaks: Constellation, hashing: Hashing) -> Ints:
@@ -51,14 +58,24 @@ def track_pairs(peaks: Constellation, hashing: Hashing) -> Landmarks:
     return _landmarks(peaks, groups, _pair_hashes(peaks, groups))
 
 
-def track_quads(peaks: Constellation, hashing: Hashing) -> Landmarks:
+def track_quads(peaks: Constellation, hashing: Hashing, doubt: float = 0) -> Landmarks:
     peaks = peaks.strongest(hashing.quad_peaks)
     groups = _strongest_groups(peaks, _quads(peaks, hashing, hashing.quad_partners), hashing.quads)
-    return _hashed_quads(peaks, groups, hashing, 0)
+    return _hashed_quads(peaks, groups, hashing, doubt)
+
+
+def with_slack(pairs: Landmarks, cost: float) -> Landmarks:
+    """Each pair also a frame shorter and a frame longer, with that much less strength."""
+    hashes, places, strengths = pairs
+    return Landmarks(
+        np.concatenate([hashes, hashes - 1, hashes + 1]),
+        np.tile(places, 3),
+        np.concatenate([strengths, strengths - cost, strengths - cost]),
+    )
 
 
 def query_pairs(peaks: Constellation, hashing: Hashing, count: int) -> Landmarks:
-    """The `count` strongest pairs, each also a frame shorter and a frame longer."""
+    """The `count` strongest pairs."""
     # A peak halfway between two bins stands in both.
     halfway = np.flatnonzero(peaks.bins % 1 == 0.5)
     twice = np.sort(np.concatenate([np.arange(len(peaks.bins)), halfway]))
@@ -67,8 +84,7 @@ def query_pairs(peaks: Constellation, hashing: Hashing, count: int) -> Landmarks
     groups = _strong_pairs(
         peaks.frames, peaks.bins, peaks.strengths, hashing.pair_frames, hashing.pair_bins, count
     )
-    hashes = _pair_hashes(peaks, groups)
-    return _landmarks(peaks, np.tile(groups, (3, 1)), np.r_[hashes, hashes - 1, hashes + 1])
+    return _landmarks(peaks, groups, _pair_hashes(peaks, groups))
 
 
 def query_quads(peaks: Constellation, hashing: Hashing, search: Search) -> Landmarks:
@@ -107,8 +123,8 @@ def _hashed_quads(peaks: Constellation, groups: Ints, hashing: Hashing, doubt: f
     octaves, frames = np.log2(peaks.bins)[groups], peaks.frames[groups]
     ratios = (octaves[:, 1:] - octaves[:, :1] + hashing.quad_octaves) * hashing.ratio_steps
     times = (frames[:, 1:3] - frames[:, :1]) / (frames[:, 3:] - frames[:, :1]) * hashing.time_steps
-    numbers, hashes = _cells(np.column_stack([ratios + 1.5, times + 1]), doubt)
-    return _landmarks(peaks, groups[numbers], hashes | QUAD_FLAG)
+    numbers, hashes = _cells(np.column_stack([ratios + 1.5, times + 1]), float(doubt))
+    return _landmarks(peaks, groups.take(numbers, 0), hashes | QUAD_FLAG)
 
 
 @kernel(nogil=True)

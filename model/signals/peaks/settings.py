@@ -47,16 +47,24 @@ class Search:
 
     peaks_per_block: int = 100
     window_frames: int = 220
-    # A clip has one chance. A longer query is looked up more thinly, window by window.
+    # A clip has one chance. The windows of a longer query share its budget, down to a floor.
     clip_windows: int = 2
     clip_pairs: int = 16_000
     window_pairs: int = 1_500
-    clip_hits: int = 1_000_000
-    window_hits: int = 60_000
+    clip_hits: int = 600_000
+    window_hits: int = 40_000
     quad_peaks: int = 16
     quad_partners: int = 8
     window_quad_partners: int = 6
+    # A clean copy has the very landmarks that its track stores, so a glance at those finds it.
+    glance_hits: int = 15_000
+    least_glance_hits: int = 6
+    glance_quads: int = 24
+    # No other track is looked for if this share of so many strongest peaks are of one.
+    clear_share: float = 0.84
+    clear_peaks: int = 30
     doubt: float = 0.15  # a value this near to a step's border is looked up on both sides
+    slack_cost: float = 0.8  # in strength, for a pair that is looked up a frame longer or shorter
     vote_slope: float = 0.4  # a hit's vote is e to this times its query peaks' strength
     most_strength: float = 3.0  # above the mean
     rarity_power: float = 0.3

@@ -87,13 +87,10 @@ class Peaks(Signal[PeakQuery]):
 
     def extractors(self, query: bool) -> Extractors:
         picking, (dense, relief) = self.settings.picking, self.query_kinds
-        stored = {self.kinds[0]: partial(PeakExtractor, picking)}
+        if not query:
+            return {self.kinds[0]: partial(PeakExtractor, picking)}
         denser = replace(picking, peaks_per_block=self.settings.search.peaks_per_block)
-        further: Extractors = {
-            dense: partial(PeakExtractor, denser),
-            relief: partial(ReliefExtractor, picking),
-        }
-        return {**stored, **further} if query else stored
+        return {dense: partial(PeakExtractor, denser), relief: partial(ReliefExtractor, picking)}
 
     def cut(self, features: Mapping[str, bytes], start: float, end: float) -> Features:
         first, last = round(start * FRAMES_PER_SECOND), round(end * FRAMES_PER_SECOND)
@@ -138,7 +135,10 @@ class Peaks(Signal[PeakQuery]):
         if query.heard is None:
             query.heard, seeds = {}, defaultdict(list)
             lookup, settings = partial(source.lookup, self), self.settings
-            for seed in find_seeds(query.peaks, lookup, settings.hashing, settings.search):
+            is_clear = None if query.is_sparse else partial(self._is_clear, query, source)
+            for seed in find_seeds(
+                query.peaks, lookup, settings.hashing, settings.search, is_clear
+            ):
                 seeds[seed.track].append(seed)
             tracks = sorted(seeds)
             for first in range(0, len(tracks), TRACKS_PER_READ):
@@ -148,6 +148,14 @@ class Peaks(Signal[PeakQuery]):
                     if found := self._recording(query, follower, seeds[track], source.size):
                         query.heard[track] = found
         return query.heard
+
+    def _is_clear(self, query: PeakQuery, source: Source, seed: Seed) -> bool:
+        """Whether nothing but the seed's track is heard in its window."""
+        if not (data := source.read(self.kinds[0], [seed.track]).get(seed.track)):
+            return False
+        search = self.settings.search
+        strong = query.peaks[query.peaks.between(*seed.window)].strongest(search.clear_peaks)
+        return self._follower(query, data).share_heard(seed, strong) >= search.clear_share
 
     def _second_looks(self, query: PeakQuery, pairs: Sequence[Pair]) -> dict[int, tuple[int, int]]:
         """Tracks that the index may have missed, each with the query's frames to slide along it."""
@@ -172,6 +180,9 @@ class Peaks(Signal[PeakQuery]):
 
     def _follower(self, query: PeakQuery, data: bytes) -> Follower:
         following = self.settings.following
+        if query.is_sparse:
+            least_score = following.least_score * self.settings.proof.sparse_factor
+            following = replace(following, least_score=least_score)
         overlay = Overlay(query.relief, Constellation.unpack(data), following.weight_slope)
         return Follower(overlay, following)
 

@@ -1,21 +1,28 @@
 """Look a query's landmarks up, and turn the hits that agree into seeds for an overlay."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.runtime.kernels import kernel
+from model.signals.peaks.agreement import Run, agreeing
 from model.signals.peaks.constellation import Constellation
 from model.signals.peaks.landmarks import (
     PITCH_STEPS,
     Landmarks,
+    frames_of,
     query_pairs,
     query_quads,
+    track_pairs,
+    track_quads,
     unpack_places,
+    with_slack,
 )
 from model.signals.peaks.overlay import Line
 from model.signals.peaks.settings import Hashing, Search
@@ -25,9 +32,7 @@ Lookup = Callable[[Ints, int], tuple[Ints, Ints, Ints]]
 # Hits agree if their offsets differ by at most so many frames, and their pitches by so many steps.
 PAIR_SLACK_FRAMES, QUAD_SLACK_FRAMES, QUAD_SLACK_PITCHES = 1, 24, 4
 QUAD_THRIFT = 5  # quads are rarer than pairs, and get so many times fewer hits and seeds
-MOST_RUNS = 400  # of agreeing hits that are looked at in one window
 SEEDS_PER_TRACK = 3  # in one window: a track that repeats itself would take them all
-NUMBER_BITS = 22  # of a hit, below its key in one sortable integer
 
 
 @dataclass(frozen=True)
@@ -41,65 +46,83 @@ class Seed:
 
 
 def find_seeds(
-    peaks: Constellation, lookup: Lookup, hashing: Hashing, search: Search
+    peaks: Constellation,
+    lookup: Lookup,
+    hashing: Hashing,
+    search: Search,
+    is_clear: Callable[[Seed], bool] | None,
 ) -> Iterator[Seed]:
+    """A glance at a window is enough if `is_clear` says so of its best seed, or is None."""
     window_count = max(round(peaks.frame_count / search.window_frames), 1)
-    share = min(search.clip_windows / window_count, 1)
-    pair_count = max(round(share * search.clip_pairs), search.window_pairs)
-    most_hits = max(round(share * search.clip_hits), search.window_hits)
-    seed_count = max(round(share * search.clip_seeds), search.window_seeds)
-    least_hits = 0
-    if window_count > search.clip_windows:
-        search = replace(search, quad_partners=search.window_quad_partners)
-        least_hits = search.least_window_hits
+    may_be_clear = True
     for first, last in pairwise(np.linspace(0, peaks.frame_count, window_count + 1).astype(int)):
         near = peaks[peaks.between(first, last + hashing.quad_frames // 2)]
         near = replace(near, frames=near.frames - np.int32(first))
-        ballot = _Ballot(lookup, search, int(first), int(last))
-        by_pairs = ballot.by_pairs(query_pairs(near, hashing, pair_count), most_hits)
-        yield from _best(by_pairs, seed_count, least_hits, search)
-        by_quads = ballot.by_quads(query_quads(near, hashing, search), most_hits // QUAD_THRIFT)
-        quad_seed_count = max(seed_count // QUAD_THRIFT, search.window_seeds)
-        yield from _best(by_quads, quad_seed_count, least_hits, search)
+        ballot = _Ballot(near, lookup, hashing, search, (int(first), int(last)))
+        seeds = ballot.glance() if may_be_clear else []
+        if is_clear and not (seeds and is_clear(seeds[0])):
+            seeds = ballot.close_look(window_count)
+            may_be_clear = any(seed.hit_count >= search.sure_hits for seed in seeds)
+        yield from seeds
 
 
-def _best(seeds: Iterator[Seed], count: int, least_hits: float, search: Search) -> Iterator[Seed]:
-    taken: Counter[int] = Counter()
-    for number, seed in enumerate(seeds):
-        least_hits = max(least_hits, search.least_hit_share * seed.hit_count)
-        is_sure = seed.hit_count >= search.sure_hits
-        if number >= count and not is_sure:
-            return
-        if (is_sure or seed.hit_count >= least_hits) and taken[seed.track] < SEEDS_PER_TRACK:
-            taken[seed.track] += 1
-            yield seed
+class _Budget(NamedTuple):
+    hits: int
+    seeds: int  # besides the sure ones
+    least_hits: int  # of a seed
 
 
 @dataclass(frozen=True)
 class _Ballot:
-    """The votes of one window, whose landmarks count their frames from its start."""
+    """The votes of one window, whose peaks count their frames from its start."""
 
+    peaks: Constellation
     lookup: Lookup
+    hashing: Hashing
     search: Search
-    first: int
-    last: int
+    window: tuple[int, int]
 
-    def by_pairs(self, pairs: Landmarks, most_hits: int) -> Iterator[Seed]:
-        numbers, tracks, places = self.lookup(pairs.hashes, most_hits)
-        weights = self._weights(pairs, numbers)
-        offsets = unpack_places(places)[0] - unpack_places(pairs.places)[0][numbers]
-        middle = (self.last - self.first) // 2
-        for votes, hits in _agreeing(tracks, offsets, weights, PAIR_SLACK_FRAMES):
-            line = Line(self.first + middle, middle + int(offsets[hits[len(hits) // 2]]))
-            yield Seed(int(tracks[hits[0]]), votes, len(hits), line, (self.first, self.last))
+    def glance(self) -> list[Seed]:
+        search, hashing = self.search, replace(self.hashing, quads=self.search.glance_quads)
+        pairs = track_pairs(self.peaks, hashing)
+        quads = track_quads(self.peaks, hashing, search.doubt)
+        budget = _Budget(search.glance_hits, search.window_seeds, search.least_glance_hits)
+        return [*self._by_pairs(pairs, budget), *self._by_quads(quads, budget)]
 
-    def by_quads(self, quads: Landmarks, most_hits: int) -> Iterator[Seed]:
-        numbers, tracks, places = self.lookup(quads.hashes, most_hits)
-        weights = self._weights(quads, numbers)
-        frames, pitches, spans = unpack_places(quads.places[numbers])
+    def close_look(self, window_count: int) -> list[Seed]:
+        search, least_hits = self.search, 0
+        if window_count > search.clip_windows:
+            search = replace(search, quad_partners=search.window_quad_partners)
+            least_hits = search.least_window_hits
+        pair_count = max(search.clip_pairs // window_count, search.window_pairs)
+        hits = max(search.clip_hits // window_count, search.window_hits)
+        seeds = max(search.clip_seeds // window_count, search.window_seeds)
+        pairs = query_pairs(self.peaks, self.hashing, pair_count)
+        quads = query_quads(self.peaks, self.hashing, search)
+        quad_seeds = max(seeds // QUAD_THRIFT, search.window_seeds)
+        return [
+            *self._by_pairs(pairs, _Budget(hits, seeds, least_hits)),
+            *self._by_quads(quads, _Budget(hits // QUAD_THRIFT, quad_seeds, least_hits)),
+        ]
+
+    def _by_pairs(self, pairs: Landmarks, budget: _Budget) -> Iterator[Seed]:
+        first, last = self.window
+        pairs = with_slack(pairs, self.search.slack_cost).strongest_first()
+        numbers, tracks, places = self.lookup(pairs.hashes, budget.hits)
+        offsets = frames_of(places) - frames_of(pairs.places).take(numbers)
+        weights, middle = self._weights(pairs, numbers), (last - first) // 2
+        runs = agreeing(tracks, offsets, numbers, weights, PAIR_SLACK_FRAMES)
+        for track, votes, hits in self._best(runs, tracks, budget):
+            line = Line(first + middle, middle + int(offsets[hits[len(hits) // 2]]))
+            yield Seed(track, votes, len(hits), line, self.window)
+
+    def _by_quads(self, quads: Landmarks, budget: _Budget) -> Iterator[Seed]:
+        quads = quads.strongest_first()
+        numbers, tracks, places = self.lookup(quads.hashes, budget.hits)
+        frames, pitches, spans = unpack_places(quads.places.take(numbers))
         track_frames, track_pitches, track_spans = unpack_places(places)
-        shifts, tempi = pitches - track_pitches, track_spans / spans
-        widest = np.log2(self.search.widest_change)
+        shifts, tempi = pitches - track_pitches, np.divide(track_spans, spans, dtype=np.float32)
+        widest, (first, last) = math.log2(self.search.widest_change), self.window
         kept = np.flatnonzero(
             (abs(shifts) <= widest * PITCH_STEPS) & (abs(np.log2(tempi)) <= widest)
         )
@@ -109,29 +132,46 @@ class _Ballot:
             for lag in (0, QUAD_SLACK_PITCHES // 2)
         ]
         kept = np.tile(kept, 2)
-        groups = tracks[kept].astype(np.int64) << 8 | np.concatenate(cells)
-        offsets = (track_frames + ((self.last - self.first) / 2 - frames) * tempi)[kept]
-        seen: set[int] = set()
-        for votes, found in _agreeing(
-            groups, offsets.astype(np.int64), weights[kept], QUAD_SLACK_FRAMES
-        ):
-            hits = kept[found]
-            if seen.isdisjoint(hits.tolist()):
-                seen.update(hits.tolist())
-                ours = np.r_[frames[hits], frames[hits] + spans[hits]] + self.first
-                theirs = np.r_[track_frames[hits], track_frames[hits] + track_spans[hits]]
-                line = _line_through(ours, theirs, 2 ** (shifts[hits].mean() / PITCH_STEPS))
-                yield Seed(
-                    int(tracks[hits[0]]), votes, len(hits), line, (self.first, self.last), True
-                )
+        groups = tracks[kept] << 8 | np.concatenate(cells)
+        offsets = (track_frames + ((last - first) / 2 - frames) * tempi).astype(np.int32)[kept]
+        weights = self._weights(quads, numbers)
+        runs = agreeing(groups, offsets, numbers[kept], weights, QUAD_SLACK_FRAMES)
+        different = _different((votes, kept[found]) for votes, found in runs)
+        for track, votes, hits in self._best(different, tracks, budget):
+            ours = np.append(frames[hits], frames[hits] + spans[hits]) + first
+            theirs = np.append(track_frames[hits], track_frames[hits] + track_spans[hits])
+            line = _line_through(ours, theirs, 2 ** (shifts[hits].mean() / PITCH_STEPS))
+            yield Seed(track, votes, len(hits), line, self.window, True)
+
+    def _best(
+        self, runs: Iterator[Run], tracks: Ints, budget: _Budget
+    ) -> Iterator[tuple[int, float, Ints]]:
+        taken: Counter[int] = Counter()
+        least_hits: float = budget.least_hits
+        for number, (votes, hits) in enumerate(runs):
+            least_hits = max(least_hits, self.search.least_hit_share * len(hits))
+            track, is_sure = int(tracks[hits[0]]), len(hits) >= self.search.sure_hits
+            if number >= budget.seeds and not is_sure:
+                return
+            if (is_sure or len(hits) >= least_hits) and taken[track] < SEEDS_PER_TRACK:
+                taken[track] += 1
+                yield track, votes, hits
 
     def _weights(self, landmarks: Landmarks, numbers: Ints) -> Floats:
-        """Strong peaks are less often noise, and a rare hash less often chance."""
+        """One a landmark: strong peaks are less often noise, a rare hash less often chance."""
         counts = np.bincount(numbers, minlength=len(landmarks.hashes))
         usual = max(len(numbers) / max(int(np.count_nonzero(counts)), 1), 1)
         strengths = landmarks.strengths - landmarks.strengths.sum() / max(len(counts), 1)
         weights = np.exp(self.search.vote_slope * strengths.clip(max=self.search.most_strength))
-        return (weights * (1 + counts / usual) ** -self.search.rarity_power)[numbers]
+        return weights * (1 + counts / usual).astype(np.float32) ** -self.search.rarity_power
+
+
+def _different(runs: Iterator[Run]) -> Iterator[Run]:
+    seen: set[int] = set()
+    for votes, hits in runs:
+        if seen.isdisjoint(own := hits.tolist()):
+            seen.update(own)
+            yield votes, hits
 
 
 def _line_through(query_frames: Ints, track_frames: Ints, pitch: float) -> Line:
@@ -139,48 +179,9 @@ def _line_through(query_frames: Ints, track_frames: Ints, pitch: float) -> Line:
     step = 1 + len(query_frames) // 64
     ours, theirs = query_frames[::step], track_frames[::step]
     runs, rises = ours[:, None] - ours, theirs[:, None] - theirs
-    is_long = runs >= max(runs.max() / 2, 1)
-    tempo = float(np.median(rises[is_long] / runs[is_long]).clip(0.4, 2.5)) if is_long.any() else 1
+    slopes = rises[is_long := runs >= max(runs.max() / 2, 1)] / runs[is_long]
+    tempo = min(max(median(slopes.tolist()), 0.4), 2.5) if len(slopes) else 1
     middle = float(query_frames.mean())
     return Line(
-        middle, float(np.median(track_frames + (middle - query_frames) * tempo)), tempo, pitch
+        middle, median((track_frames + (middle - query_frames) * tempo).tolist()), tempo, pitch
     )
-
-
-def _agreeing(
-    groups: Ints, offsets: Ints, weights: Floats, slack: int
-) -> Iterator[tuple[float, Ints]]:
-    """Sets of hits of one group with nearly one offset, and their votes; the most votes first."""
-    # A large odd factor scatters the groups so far apart that their offsets do not meet.
-    keys = groups.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + offsets.astype(np.uint64)
-    packed = np.sort(keys << np.uint64(NUMBER_BITS) | np.arange(len(keys), dtype=np.uint64))
-    hits = (packed & np.uint64((1 << NUMBER_BITS) - 1)).astype(np.int64)
-    votes, starts, ends = _runs(
-        (packed >> np.uint64(NUMBER_BITS)).astype(np.int64), weights[hits], slack
-    )
-    best = (
-        np.argpartition(-votes, MOST_RUNS)[:MOST_RUNS]
-        if len(votes) > MOST_RUNS
-        else np.arange(len(votes))
-    )
-    for run in best[np.argsort(-votes[best], kind="stable")]:
-        yield float(votes[run]), hits[starts[run] : ends[run]]
-
-
-@kernel(nogil=True)
-def _runs(keys: Ints, weights: Floats, slack: int) -> tuple[Floats, Ints, Ints]:
-    """In each cluster of sorted keys, the heaviest run of two or more within `slack`."""
-    votes = np.zeros(len(keys) // 2 + 1)
-    starts, ends = np.zeros((2, len(votes)), np.int32)
-    count, start, total = 0, 0, 0.0
-    for end in range(len(keys)):
-        total += weights[end]
-        while keys[end] - keys[start] > slack:
-            total -= weights[start]
-            start += 1
-        if start == end:
-            count += votes[count] > 0
-        elif total > votes[count]:
-            votes[count], starts[count], ends[count] = total, start, end + 1
-    count += votes[count] > 0
-    return votes[:count], starts[:count], ends[:count]

@@ -108,3 +108,11 @@ def test_the_commonest_hashes_give_way_to_the_limit():
     table = HashTable.of([(1, np.array([[7, 0]] * 50 + [[8, 1]] * 3 + [[9, 2]], np.uint32))])
     hits = lookup([table], np.array([9, 7, 6, 8]), 10)
     assert (hits.queries.tolist(), hits.values.tolist()) == ([0, 3, 3, 3], [2, 1, 1, 1])
+
+
+def test_the_later_hashes_give_way_to_the_limit():
+    hashes = np.arange(20_000)
+    table = HashTable.of([(1, np.column_stack([hashes, hashes]).repeat(3, 0).astype(np.uint32))])
+    assert (
+        lookup([table], hashes[::-1], 3001).values.tolist() == hashes[:-1001:-1].repeat(3).tolist()
+    )

@@ -17,7 +17,8 @@ INDEX_BYTES_PER_ENTRY = 12.1
 
 
 def features_of(*pieces):
-    return extract(pieces, pickle.loads(pickle.dumps(PEAKS.extractors(query=True))))
+    extractors = PEAKS.extractors(query=True) | PEAKS.extractors(query=False)
+    return extract(pieces, pickle.loads(pickle.dumps(extractors)))
 
 
 def test_the_features_do_not_depend_on_how_the_samples_arrive():

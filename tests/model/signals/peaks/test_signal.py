@@ -1,4 +1,5 @@
-from itertools import product
+from collections import Counter
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from model.features import extract
 from model.matching.memory import MemorySource
 from model.signals.base import Evidence, Pair
 from model.signals.passage import Alignment
+from model.signals.peaks.settings import PeakSettings, Search
 from model.signals.peaks.signal import Peaks
 from model.synthetic.perform import Reading
 from model.units import SAMPLE_RATE
@@ -144,3 +146,30 @@ def test_a_claim_of_another_signal_is_settled_where_the_track_has_peaks(source):
         0: True,
         1: False,
     }
+
+
+def test_a_clean_copy_takes_a_glance_and_a_noisy_one_a_close_look(source, monkeypatch):
+    counts, lookup = [], MemorySource.lookup
+
+    def counting(self, signal, hashes, most_hits):
+        counts[-1] += len(hashes)
+        return lookup(self, signal, hashes, most_hits)
+
+    monkeypatch.setattr(MemorySource, "lookup", counting)
+    clip = seconds(tune(2).samples, 5, 35)
+    for samples in (clip, in_a_noisy_room(clip, 0)):
+        counts.append(0)
+        assert list(heard(samples, source)) == [1]
+    assert counts[0] < counts[1] / 5
+
+
+def test_a_glance_does_not_overlook_a_record_under_another(source):
+    thorough = Peaks(PeakSettings(search=Search(clear_share=2)))
+    found = Counter()
+    for first, second in pairwise(TUNES):
+        over, under = (seconds(tune(number).samples, 5, 35) for number in (first, second))
+        for gain in (1, 0.5, 0.25):
+            features = features_of(over / over.std() + gain * under / under.std())
+            for signal in (PEAKS, thorough):
+                found[signal] += second - 1 in signal.recordings(signal.prepare(features), source)
+    assert found[PEAKS] == found[thorough] >= 5
