@@ -57,9 +57,9 @@ class Search:
     quad_partners: int = 8
     window_quad_partners: int = 6
     # A clean copy has the very landmarks that its track stores, so a glance at those finds it.
-    glance_hits: int = 15_000
+    glance_hits: int = 8_000
     least_glance_hits: int = 6
-    glance_quads: int = 24
+    glance_quads: int = 12
     # No other track is looked for if this share of so many strongest peaks are of one.
     clear_share: float = 0.84
     clear_peaks: int = 30

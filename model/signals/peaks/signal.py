@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Self, get_type_hints
 
 from torch import Tensor
@@ -135,7 +135,7 @@ class Peaks(Signal[PeakQuery]):
         if query.heard is None:
             query.heard, seeds = {}, defaultdict(list)
             lookup, settings = partial(source.lookup, self), self.settings
-            is_clear = None if query.is_sparse else partial(self._is_clear, query, source)
+            is_clear = None if query.is_sparse else self._clearness(query, source)
             for seed in find_seeds(
                 query.peaks, lookup, settings.hashing, settings.search, is_clear
             ):
@@ -149,13 +149,22 @@ class Peaks(Signal[PeakQuery]):
                         query.heard[track] = found
         return query.heard
 
-    def _is_clear(self, query: PeakQuery, source: Source, seed: Seed) -> bool:
-        """Whether nothing but the seed's track is heard in its window."""
-        if not (data := source.read(self.kinds[0], [seed.track]).get(seed.track)):
-            return False
+    def _clearness(self, query: PeakQuery, source: Source) -> Callable[[Seed], bool]:
+        """Tells whether nothing but a seed's track is heard in its window."""
         search = self.settings.search
-        strong = query.peaks[query.peaks.between(*seed.window)].strongest(search.clear_peaks)
-        return self._follower(query, data).share_heard(seed, strong) >= search.clear_share
+
+        @lru_cache(1)
+        def follower_of(track: int) -> Follower | None:
+            data = source.read(self.kinds[0], [track]).get(track)
+            return self._follower(query, data) if data else None
+
+        def is_clear(seed: Seed) -> bool:
+            if not (follower := follower_of(seed.track)):
+                return False
+            strong = query.peaks[query.peaks.between(*seed.window)].strongest(search.clear_peaks)
+            return follower.share_heard(seed, strong) >= search.clear_share
+
+        return is_clear
 
     def _second_looks(self, query: PeakQuery, pairs: Sequence[Pair]) -> dict[int, tuple[int, int]]:
         """Tracks that the index may have missed, each with the query's frames to slide along it."""
