@@ -38,6 +38,14 @@ def decoded(*arguments: object, sound: bytes | None = None) -> Floats:
     return samples * (0.08 / (samples.std() + 1e-6))
 
 
+def trimmed(samples: Floats, rate: int = RATE) -> Floats:
+    """Without what is 40 dB below the loud passages at either end."""
+    step = rate // 10
+    levels = samples[: len(samples) // step * step].reshape(-1, step).std(1)
+    first, *_, last = np.flatnonzero(levels > np.quantile(levels, 0.95) / 100)
+    return samples[first * step : (last + 1) * step]
+
+
 def speech(seconds: float, chance: np.random.Generator) -> Floats:
     text = " ".join(chance.choice(SCRIPT.split(), round(5 * seconds)))
     command = ["espeak-ng", "-v", str(chance.choice(VOICES)), "--stdout", text]

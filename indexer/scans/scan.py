@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from indexer.catalogue import Catalogue
 from indexer.scans.results import Timeline
 from indexer.scans.timeline.recording_search import RecordingSearch
@@ -13,7 +11,7 @@ from indexer.search.source import CatalogueSource
 from model.features import Features
 from model.matching.gaps import gaps_between
 from model.runtime.progress import Progress, Report, quietly
-from model.signals.music.stored_cqt import COLUMN, CQT, column_count
+from model.signals.music.stored_cqt import column_count
 from model.signals.peaks.signal import Peaks
 from model.units import COLUMN_SECONDS
 
@@ -23,7 +21,7 @@ def scan(catalogue: Catalogue, features: Features, report: Report = quietly) -> 
     model, features = catalogue.models.active(), dict(features)
     recogniser, seconds = model.recogniser, column_count(features) * COLUMN_SECONDS
     recogniser.encode([features])
-    sound = Sound(np.frombuffer(features[CQT], COLUMN), recogniser.music.contents(features))
+    sound = Sound.of(recogniser, features)
 
     def reached(passes: int, second: float) -> None:
         report(Progress("scanning", round((passes * seconds + second) / 2), round(seconds)))

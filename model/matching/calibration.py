@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+from model.matching.timeline import TimelineSettings
 from model.signals.base import Pair
 
 
@@ -84,11 +85,13 @@ class Calibration:
     # up the list and leaves its confidence alone.
     known_work_lead: float = 2.7
     least_support: float = 1.0  # in log odds, for a signal to be named as a reason
+    timeline: TimelineSettings = field(default_factory=TimelineSettings)
 
     @classmethod
     def restore(cls, config: dict[str, Any]) -> Self:
         stages = {name: Stage(**stage) for name, stage in config["stages"].items()}
         parts: dict[str, Any] = {"stages": stages, "prior": Prior(**config["prior"])}
+        parts["timeline"] = TimelineSettings.restore(config.get("timeline", {}))
         return cls(**config | parts)
 
     def support(self, pair: Pair, values: Mapping[str, float]) -> dict[str, float]:

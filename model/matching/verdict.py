@@ -25,6 +25,7 @@ class Verdict:
     passages: tuple[Alignment, ...] = ()  # in the query's order
     query_share: float | None = None
     track_share: float | None = None
+    edge_confidence: float | None = None  # of a version in a scan: that both its edges are right
 
     def with_passages(
         self, passages: Sequence[Alignment], query_seconds: float, track_seconds: float

@@ -17,7 +17,6 @@ from model.signals.peaks.signal import Peaks
 
 # The search goes through parts of this length, which bounds its memory, and this overlap.
 PART_SECONDS, PART_OVERLAP_SECONDS = 600, 20
-COPY_PROBE_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class RecordingSearch:
         for start, end in windows((0, seconds), PART_SECONDS, PART_OVERLAP_SECONDS):
             found += self._between(start, end)
             reached(end)
-        return settle_recordings(found, self._are_copies)
+        return settle_recordings(found, self._are_copies, self.recogniser.calibration.timeline)
 
     def _between(self, start: float, end: float) -> Iterator[Play]:
         part = self.peaks.cut(self.features, start, end)
@@ -57,7 +56,7 @@ class RecordingSearch:
     def _are_copies(self, one: Play, other: Play) -> bool:
         """Whether what the first plays while they overlap is in the second's track too."""
         start, end = max(one.start, other.start), min(one.end, other.end)
-        spare = max(end - start - COPY_PROBE_SECONDS, 0) / 2
+        spare = max(end - start - self.recogniser.calibration.timeline.copy_probe_seconds, 0) / 2
         (probe,) = one.over(start + spare, end - spare).passages
         (kind,) = self.peaks.kinds
         stored = self.source.read(kind, [one.track.id, other.track.id])

@@ -1,32 +1,42 @@
 """Settle the matches of overlapping windows into plays of versions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
+from indexer.scans.timeline.edges import Edge
 from indexer.scans.timeline.plays import Play, Span, free_parts, length
-from indexer.scans.timeline.sound import Sound
+from indexer.scans.timeline.sound import Sound, Wall
+from model.matching.timeline import TimelineSettings
 from model.signals.music.path import KEPT_SHARE, LEVEL_STEPS, MOST_STRAY, Path
 from model.units import FRAME_SECONDS
 
-AGREEMENT_STEPS = 13  # six seconds, over which a path must agree on average
-MOST_OVERLAP = 0.4  # a match that overlaps better ones by more than this share is dropped
-SHORTEST_SECONDS = 4.0
-SURE_CONFIDENCE = 0.97  # such a match stands even between two matches of one other work
-AROUND_SECONDS = 60.0  # how near those must be
-LONGEST_PAUSE_SECONDS = 4.0  # within a play
-SPARE_SECONDS = 20.0  # a performance may begin and end so far beyond the track's ends
-LONGEST_SHARE = 1.5  # of the track: a longer play that starts over is two
+
+@dataclass(frozen=True)
+class Performance:
+    match: Play  # as far as the alignment is sure of it
+    start: Edge
+    end: Edge
+
+    @property
+    def span(self) -> Span:
+        return self.start.seconds, self.end.seconds
+
+    def play(self) -> Play:
+        confidence = self.start.confidence * self.end.confidence
+        verdict = replace(self.match.verdict, edge_confidence=confidence)
+        return replace(self.match.over(*self.span), verdict=verdict)
 
 
-def agreeing_span(path: Path) -> Span:
+def agreeing_span(path: Path, settings: TimelineSettings) -> Span:
     """The best unbroken part of a path, which may have strayed through other music in between."""
     similarities, steps = path.similarities, min(LEVEL_STEPS, len(path.similarities))
     best = np.convolve(similarities, np.ones(steps) / steps, "valid").max()
     gains = similarities - min(KEPT_SHARE * best, MOST_STRAY)
-    padded = np.pad(gains, AGREEMENT_STEPS // 2, "edge")
-    agrees = np.convolve(padded, np.ones(AGREEMENT_STEPS), "valid") > 0
+    padded = np.pad(gains, settings.agreement_steps // 2, "edge")
+    agrees = np.convolve(padded, np.ones(settings.agreement_steps), "valid") > 0
     runs = (list(run) for _, run in groupby(range(len(gains)), lambda step: agrees[step]))
     run = max(runs, key=lambda run: gains[run].sum())
     totals = np.r_[0, gains[run].cumsum()]
@@ -35,82 +45,102 @@ def agreeing_span(path: Path) -> Span:
     return frames[0] * FRAME_SECONDS, (frames[-1] + 1) * FRAME_SECONDS
 
 
-def settle_versions(found: Sequence[Play], taken: Sequence[Span], sound: Sound) -> list[Play]:
+def settle_versions(
+    found: Sequence[Play], taken: Sequence[Span], sound: Sound, seconds: float
+) -> list[Play]:
     """The best matches claim their time first. The result is in order, and overlaps nothing."""
-    placed: list[Play] = []
-    cores: list[Play] = []
-    standing = [play for play in found if _stands(play, found)]
-    for play in sorted(found, key=lambda play: -play.verdict.score):
-        rivals = [*taken, *(other.span for other in placed if other.work != play.work)]
-        if sum(map(length, free_parts(play.span, rivals))) < (1 - MOST_OVERLAP) * play.seconds:
+    settings, placed = sound.settings, list[Performance]()
+    cuts = [(-np.inf, 0), *taken, (seconds, np.inf)]
+    breaks = [span for span in sound.breaks if length(span) >= settings.long_break_seconds]
+    matches = _merged(found, cuts, sound)
+    for match in matches:
+        own = [other for other in placed if _may_be_one(match, other.match, settings)]
+        if _is_free(match, [other.span for other in own], settings):
+            others = [other.span for other in matches if not _may_be_one(match, other, settings)]
+            others += [other.match.span for other in own]
+            placed.append(_performance(match, cuts, others + breaks, sound))
+    return [performance.play() for performance in _in_turn(placed, cuts + breaks, settings)]
+
+
+def _merged(found: Sequence[Play], cuts: list[Span], sound: Sound) -> list[Play]:
+    """The best first. Matches of one work that overlap by more than they may stray are one."""
+    settings, merged = sound.settings, list[Play]()
+    for match in sorted(found, key=lambda match: -match.verdict.score):
+        rivals = [*cuts, *(other.span for other in merged if other.work != match.work)]
+        start, end = max(free_parts(match.span, rivals + sound.breaks), key=length, default=(0, 0))
+        if end - start < settings.shortest_version_seconds or not _is_free(match, rivals, settings):
             continue
-        walls = rivals + sound.breaks
-        known = max(free_parts(play.span, walls), key=length, default=(0, 0))
-        if length(known) >= SHORTEST_SECONDS:
-            walls += [other.span for other in standing if other.work != play.work]
-            cores.append(play := play.over(*known))
-            placed.append(play.over(*sound.performance(known, _room(play, walls))))
-    return _with_borders(_joined(placed), cores, sound)
+        least = min(settings.stray_seconds, (end - start) / 2)
+        own = [
+            other
+            for other in merged
+            if other.work == match.work and min(other.end, end) - max(other.start, start) > least
+        ]
+        edges = [start, end, *(edge for other in own for edge in other.span)]
+        merged = [other for other in merged if not any(other is one for one in own)]
+        best = max([*own, match], key=lambda either: either.verdict.score)
+        merged.append(best.over(min(edges), max(edges)))
+    return sorted(merged, key=lambda match: -match.verdict.score)
 
 
-def _stands(play: Play, found: Sequence[Play]) -> bool:
-    """Whether no other work's play may be drawn out over this match."""
-    if (play.verdict.confidence or 0) >= SURE_CONFIDENCE:
-        return True
-    near = play.start - AROUND_SECONDS, play.end + AROUND_SECONDS
-    before = {other.work for other in found if other.start < play.start and other.end > near[0]}
-    after = {other.work for other in found if other.end > play.end and other.start < near[1]}
-    return not before & after - {play.work}
+def _is_free(match: Play, rivals: Iterable[Span], settings: TimelineSettings) -> bool:
+    free = sum(map(length, free_parts(match.span, rivals)))
+    return free >= (1 - settings.most_overlap) * match.seconds
 
 
-def _room(play: Play, walls: Iterable[Span]) -> Span:
-    """How far the play could reach: to the next wall, or a little past the track's ends."""
-    (passage,) = play.passages
-    rest = play.track.duration_seconds - passage.track_end_seconds
-    first = play.start - passage.track_start_seconds / passage.tempo_ratio - SPARE_SECONDS
-    last = play.end + rest / passage.tempo_ratio + SPARE_SECONDS
-    for start, end in walls:
-        if start < play.start:
-            first = max(first, min(end, play.start))
-        if end > play.end:
-            last = min(last, max(start, play.end))
-    return max(first, 0), last
+def _may_be_one(match: Play, other: Play, settings: TimelineSettings) -> bool:
+    """A song that is played through twice running sounds like one performance, and is two."""
+    are_whole = all(
+        one.track.duration_seconds >= settings.shortest_song_seconds
+        and one.seconds * one.passages[0].tempo_ratio
+        >= settings.whole_share * one.track.duration_seconds
+        for one in (match, other)
+    )
+    return match is other or (match.work == other.work and not are_whole)
 
 
-def _joined(placed: Iterable[Play]) -> list[Play]:
-    joined: list[Play] = []
-    for play in sorted(placed, key=lambda play: play.span):
-        last = joined[-1] if joined else None
-        if not last or last.work != play.work or play.start - last.end > LONGEST_PAUSE_SECONDS:
-            joined.append(play)
-        elif _starts_over(last, play):
-            border = (last.end + play.start) / 2  # each was drawn out into the other
-            joined[-1:] = last.over(last.start, border), play.over(border, play.end)
-        else:
-            best = max(last, play, key=lambda either: either.verdict.score)
-            joined[-1] = best.over(last.start, max(last.end, play.end))
-    return joined
+def _performance(match: Play, cuts: list[Span], others: list[Span], sound: Sound) -> Performance:
+    """It ends by the exact edges of `cuts`, and within a little of the rough ones of `others`."""
+    (start, end), stray = match.span, sound.settings.stray_seconds
+    reach = sound.settings.longest_reach_seconds
+    others = [*others, (-np.inf, start - reach), (end + reach, np.inf)]
+    before = [Wall(min(b, start), True) for a, b in cuts if a < start]
+    before += [Wall(min(b - stray, start), False) for a, b in others if a < start]
+    after = [Wall(max(a, end), True) for a, b in cuts if b > end]
+    after += [Wall(max(a + stray, end), False) for a, b in others if b > end]
+    return Performance(
+        match,
+        sound.edge(end, start, max(before, key=lambda wall: wall.seconds)),
+        sound.edge(start, end, min(after, key=lambda wall: wall.seconds)),
+    )
 
 
-def _starts_over(before: Play, after: Play) -> bool:
-    (passage,) = after.passages
-    longest = LONGEST_SHARE * after.track.duration_seconds / passage.tempo_ratio
-    is_from_the_top = passage.track_start_seconds < SPARE_SECONDS
-    return is_from_the_top and after.end - before.start > longest and after.end > before.end
-
-
-def _with_borders(plays: Sequence[Play], cores: Sequence[Play], sound: Sound) -> list[Play]:
-    """Where two plays meet, the better one has taken all that was like it. Now both have a say."""
-    settled = list(plays[:1])
-    for play in plays[1:]:
-        last = settled[-1]
-        if last.work != play.work and play.start - last.end < FRAME_SECONDS:
-            ours = [c.span for c in cores if c.work == last.work and last.start < c.end <= last.end]
-            theirs = [
-                c.span for c in cores if c.work == play.work and play.start <= c.start < play.end
-            ]
-            if ours and theirs:
-                border = sound.border(max(ours, key=lambda span: span[1]), min(theirs))
-                settled[-1], play = last.over(last.start, border), play.over(border, play.end)
-        settled.append(play)
+def _in_turn(
+    placed: Iterable[Performance], walls: list[Span], settings: TimelineSettings
+) -> list[Performance]:
+    """Where two overlap and are not one, the surer edge parts them."""
+    settled: list[Performance] = []
+    for this in sorted(placed, key=lambda performance: performance.match.span):
+        if settled and _goes_on(last := settled[-1], this, walls, settings):
+            best = max(last.match, this.match, key=lambda match: match.verdict.score)
+            end = max(last.end, this.end, key=lambda edge: edge.seconds)
+            settled[-1] = Performance(best.over(last.match.start, this.match.end), last.start, end)
+            continue
+        if settled and last.end.seconds > this.start.seconds:
+            border = max(last.end, this.start, key=lambda edge: edge.confidence)
+            seconds = np.clip(border.seconds, np.mean(last.match.span), np.mean(this.match.span))
+            border = replace(border, seconds=float(seconds))
+            settled[-1], this = replace(last, end=border), replace(this, start=border)
+        settled.append(this)
     return settled
+
+
+def _goes_on(
+    before: Performance, after: Performance, walls: list[Span], settings: TimelineSettings
+) -> bool:
+    is_walled = any(before.match.start < a and b < after.match.end for a, b in walls)
+    if is_walled or not _may_be_one(before.match, after.match, settings):
+        return False
+    is_parted = before.end.confidence * after.start.confidence >= settings.parting_confidence
+    longest = settings.longest_pause_seconds if is_parted else settings.longest_lapse_seconds
+    return after.start.seconds - before.end.seconds <= longest

@@ -15,14 +15,12 @@ FLOOR_DB = -60  # anything below this is silence, however quiet the recording is
 LEAST_MUSIC_STRENGTH, SMOOTHING_FRAMES = 0.4, 9
 
 
-def contents(cqt: Packed, activations: Floats) -> Ints:
+def contents(cqt: Packed, strengths: Floats) -> Ints:
     """Any sound that is not music, such as applause, counts as speech."""
-    columns = cqt[: len(activations) * COLUMNS_PER_FRAME]
+    columns = cqt[: len(strengths) * COLUMNS_PER_FRAME]
     shares = columns["levels"][:, LOWEST_BIN:].max(1).clip(1) / 255
     peaks = columns["peak_db"] / STEPS_PER_DB + 40 * np.log10(shares)
     levels = peaks.reshape(-1, COLUMNS_PER_FRAME).max(1)
     is_silent = levels < max(np.quantile(levels, 0.95) - SILENCE_DB, FLOOR_DB)
-    strength = uniform_filter1d(
-        np.linalg.norm(activations[..., :-1], axis=(1, 2)), SMOOTHING_FRAMES
-    )
+    strength = uniform_filter1d(strengths, SMOOTHING_FRAMES)
     return np.where(is_silent, SILENCE, np.where(strength > LEAST_MUSIC_STRENGTH, MUSIC, SPEECH))

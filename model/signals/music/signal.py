@@ -202,9 +202,11 @@ class Music(Signal[MusicQuery]):
 
     def contents(self, features: Mapping[str, bytes]) -> Ints:
         """Whether each frame of an encoded recording is music, speech or silence."""
-        return contents(
-            np.frombuffer(features[CQT], COLUMN), self._activations(features[ACTIVATIONS])
-        )
+        return contents(np.frombuffer(features[CQT], COLUMN), self.strengths(features))
+
+    def strengths(self, features: Mapping[str, bytes]) -> Floats:
+        """How much music the encoder hears in each frame of an encoded recording."""
+        return np.linalg.norm(self._activations(features[ACTIVATIONS])[..., :-1], axis=(1, 2))
 
     def _embeddings(self, source: Source, tracks: Collection[int]) -> dict[int, Floats]:
         if not (stored := source.read(self.kinds[2], tracks)):

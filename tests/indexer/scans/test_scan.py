@@ -49,13 +49,28 @@ def test_a_concert_becomes_a_timeline(catalogue):
 
     assert tracks(timeline) == [4, 1, 2, 4]
     assert [match.verdict.relation for match in timeline.matches].index("same_recording") == 2
-    assert spans(timeline) == pytest.approx(spans_of(edges, 1, 2, 4, 6), abs=6)
+    assert spans(timeline) == pytest.approx(spans_of(edges, 1, 2, 4, 6), abs=2)
 
 
 def test_a_medley_of_short_pieces(catalogue):
     timeline, edges = scanned(catalogue, *(seconds(cover_of(n), 5, 40) for n in (5, 3, 6)))
     assert tracks(timeline) == [5, 3, 6]
-    assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1, 2), abs=5)
+    assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1, 2), abs=1.5)
+
+
+def test_a_cover_keeps_the_sound_at_its_edges_that_the_track_lacks(catalogue, tmp_path):
+    write_wav(tmp_path / "more" / "middle.wav", piece(ABSENT, 15, 70))
+    index_folder(catalogue, tmp_path / "more")
+    timeline, edges = scanned(catalogue, talk(12), seconds(cover_of(ABSENT), 0, 85), talk(12))
+    assert tracks(timeline) == [7]
+    assert spans(timeline) == pytest.approx(spans_of(edges, 1), abs=1)
+    assert 0.5 < timeline.matches[0].verdict.edge_confidence <= 1
+
+
+def test_a_cover_that_is_played_twice_running_is_two_plays(catalogue):
+    timeline, edges = scanned(catalogue, cover_of(4), cover_of(4))
+    assert tracks(timeline) == [4, 4]
+    assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1), abs=2)
 
 
 def test_a_programme_is_timed_to_the_second(catalogue):
@@ -88,8 +103,7 @@ def test_nothing_is_joined_across_other_sound(catalogue, relation, between):
     parts = (0, 1, 2) if between == "known" else (0, 2)
     assert tracks(timeline) == [(4, 1, 4)[part] for part in parts]
     assert {match.verdict.relation for match in timeline.matches} == {relation}
-    slack = 4 if relation == "version" else 1.5
-    assert spans(timeline) == pytest.approx(spans_of(edges, *parts), abs=slack)
+    assert spans(timeline) == pytest.approx(spans_of(edges, *parts), abs=1.5)
 
 
 def test_a_crossfade_overlaps(catalogue):
