@@ -18,7 +18,7 @@ from indexer.ingest.paths import gather
 from indexer.ingest.run import index_files
 from indexer.scans.files import scan_file
 from indexer.scans.records import Period
-from indexer.scans.usage import By
+from indexer.scans.usage.works import By
 from indexer.search import comparison, queries
 from indexer.storage.metadata import validated
 from indexer.storage.settings import read_settings

@@ -14,15 +14,18 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import count
+from itertools import count, groupby
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from sqlalchemy import insert
 
+from indexer.scans.tallies import COUNTED, PER_SECOND
 from indexer.storage.database import Database, read_state
 from indexer.storage.settings import read_settings
-from indexer.storage.tables.scans import Find, FoundTrack, Origin, Scan, ScanGap
+from indexer.storage.tables.scans import Find, FoundTrack, Origin, Scan, ScanGap, Tally
 from indexer.storage.tables.tracks import Track, Work
 
 TRACKS, WORKS, SCANS, FINDS_PER_SCAN = 100_000, 50_000, 20_000, 50
@@ -37,7 +40,8 @@ VIEWS = [
         "/report/plays?work_id=W7",
         "/report/plays?track_id=10",
     ),
-    *("/report/plays", "/report/unknown", "/report"),
+    *("/report/plays", "/report/plays?offset=999000", "/report/unknown?offset=99000"),
+    *("/report/unknown", "/report", "/report?by=month", "/report?by=day&offset=900000"),
 ]
 
 
@@ -61,6 +65,7 @@ def fill():
             add(Find, finds)
             add(Origin, map(_origin, finds))
             add(ScanGap, (_gap(*place) for place in places if place[1] % 2))
+            add(Tally, (_tally(*scan) for scan in groupby(finds, itemgetter("scan_id"))))
 
 
 def _add(session, table, rows):
@@ -122,6 +127,24 @@ def _gap(scan_id, place):
     return {"scan_id": scan_id, "kind": "speech" if place % 5 else "music"} | edges
 
 
+def _tally(scan_id, finds):
+    finds = list(finds)
+    counted = [
+        (
+            *(find["id"], find["found_track_id"]),
+            *(PER_SECOND * find[edge] for edge in ("start_seconds", "end_seconds")),
+            find["relation"] == "version",
+        )
+        for find in finds
+    ]
+    return {
+        "scan_id": scan_id,
+        "finds": np.array(counted, COUNTED).tobytes(),
+        "doubtful": sum(find["status"] == "doubtful" for find in finds),
+        "unknown_seconds": 100,
+    }
+
+
 def time_report(name, until):
     with TemporaryDirectory() as folder:
         options = ["--since", MONTH[0], "--until", until, "--out", Path(folder, name)]
@@ -154,4 +177,5 @@ if __name__ == "__main__":
     time_report("day.xlsx", MONTH[0])
     time_report("month.csv", MONTH[1])
     time_report("month.xlsx", MONTH[1])
+    time_report("three months.xlsx", "2026-05-31")
     time_views(read_settings())

@@ -61,7 +61,8 @@ def show_finds(finds: list[Find]) -> None:
     names = (Column(name, overflow="fold") for name in ("Scan", "Track"))
     table = _plain("Find", *names, "When", "Conf.", "Status", "Counts")
     for find in finds:
-        cells = _stretch(*find.span), _percent(find), find.status, "yes" if find.is_match else "no"
+        status = "doubtful edges" if find.doubt == "edges" else find.status
+        cells = _stretch(*find.span), _percent(find), status, "yes" if find.is_match else "no"
         table.add_row(
             str(find.id), Text(f"{find.date} {find.scan_name}"), Text(_found(find)), *cells
         )

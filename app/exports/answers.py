@@ -34,8 +34,8 @@ def timeline_rows(scan: Scan) -> Iterator[list[object]]:
     rows = []
     for match in scan.matches or []:
         cells = dict(zip(CANDIDATE_COLUMNS, candidate_cells(match), strict=True))
-        own = {"work_id": match.work_id, "status": match.status, "deleted": match.track.deleted}
-        rows.append((*match.span, cells | own | {"kind": "match"}))
+        cells |= {name: getattr(match, name) for name in ("work_id", *WORK_COLUMNS, "status")}
+        rows.append((*match.span, cells | {"kind": "match", "deleted": match.track.deleted}))
     for gap in scan.gaps or []:
         rows.append((gap.start_seconds, gap.end_seconds, {"kind": gap.kind, "is_match": False}))
     for start, end, cells in sorted(rows, key=lambda row: row[:2]):

@@ -8,9 +8,9 @@ from pydantic import AfterValidator, ConfigDict, Field
 from app.schemas.admin import Task
 from app.schemas.base import Body, Seconds, Total, told
 from app.schemas.search import Candidate, Recording
-from app.schemas.tracks import Track
+from app.schemas.tracks import WORK_COLUMNS, Track
 from indexer.scans import records, review
-from indexer.scans.finds import work_of
+from indexer.scans.finds import Doubt, doubt_about, work_of
 from indexer.search import queries
 from indexer.storage.found_tracks import shown_track
 from indexer.storage.metadata import Text
@@ -36,7 +36,11 @@ class Find(Candidate):
     id: int = told("For a decision on it.", 812)
     track: FoundTrack = Field(description="As it is now or, if deleted, as it last was.")
     work_id: str | None = told("The work that it counts for.", "W-17")
+    work_title: str | None = told("That work's.", "First Light")
+    iswc: str | None = told("That work's.", "T-034.524.680-1")
+    writers: str | None = told("That work's.", "A. Writer")
     status: FindStatus
+    doubt: Doubt | None = told("What is in doubt: the `match`, or only its `edges`.", None)
     decision: review.Decision | None = Field(description="A reviewer's, if there is one.")
     scan_id: ScanId
     scan_name: ScanName
@@ -50,7 +54,9 @@ class Find(Candidate):
         own = {name: getattr(find, name) for name in ("id", "status", "scan_id")}
         return cls(
             **dict(candidate) | own | {"track": track},
+            **{name: getattr(track, name) for name in WORK_COLUMNS} | _corrected_credits(find),
             work_id=work_of(find),
+            doubt=doubt_about(found.verdict) if find.status == "doubtful" else None,
             decision=find.origin.decision,
             scan_name=find.scan.name,
             date=find.scan.date,
@@ -127,6 +133,13 @@ class ScanChanges(Body):
 
     name: Text = told("Its new name.", "Morning show", default=None)
     date: Day | None = told("The programme's date.", "2027-01-02", default=None)
+
+
+def _corrected_credits(find: tables.Find) -> dict[str, Any]:
+    if not find.work_id:
+        return {}
+    values = (getattr(find.work, name, None) for name in ("title", "iswc", "writers"))
+    return dict(zip(WORK_COLUMNS, values, strict=True))
 
 
 def _summary(summary: records.Summary) -> dict[str, Any]:

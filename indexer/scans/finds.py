@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import TypeAdapter
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from indexer.scans.records import finds_of
+from indexer.scans.tallies import write_tally
 from indexer.storage.found_tracks import found_track_of, shown_track
 from indexer.storage.tables.scans import Find, FoundTrack, Origin, Scan, ScanGap
 from indexer.storage.tables.tracks import Track
@@ -19,9 +20,11 @@ if TYPE_CHECKING:
     from indexer.scans.results import Timeline
 
 VERDICT = TypeAdapter(Verdict)
-SURE_CONFIDENCE = 0.95  # a weaker version counts too, but waits for a reviewer
+# A version with less confidence, in itself or in its edges, counts too, but waits for a reviewer.
+SURE_CONFIDENCE, SURE_EDGE_CONFIDENCE = 0.95, 0.9
 
 Span = tuple[float, float]
+Doubt = Literal["match", "edges"]
 
 
 def write_timeline(session: Session, scan: Scan, timeline: "Timeline") -> None:
@@ -64,31 +67,43 @@ def write_finds(
         if find.found_track.track_id or any(_same(_span(find), span) for span in played):
             session.delete(find)
     scan.contents = _joined([*gaps, *((*span, "music") for span in played)])
-    write_gaps(session, scan)
+    sum_up(session, scan)
+
+
+def doubt_about(verdict: Verdict) -> Doubt | None:
+    if verdict.is_match and verdict.relation == "same_recording":
+        return None
+    if not verdict.is_match or (verdict.confidence or 0) < SURE_CONFIDENCE:
+        return "match"
+    is_loose = (
+        verdict.edge_confidence is not None and verdict.edge_confidence < SURE_EDGE_CONFIDENCE
+    )
+    return "edges" if is_loose else None
 
 
 def reset(find: Find, is_reviewed: bool = True) -> None:
     """Give a find the values that it was found with."""
     verdict = VERDICT.validate_python(find.origin.verdict)
-    is_strong = verdict.relation == "same_recording" or (verdict.confidence or 0) >= SURE_CONFIDENCE
-    find.status = "sure" if (verdict.is_match and is_strong) or not is_reviewed else "doubtful"
+    find.status = "doubtful" if is_reviewed and doubt_about(verdict) else "sure"
     find.counts, find.relation = verdict.is_match, verdict.relation or "version"
     find.start_seconds, find.end_seconds = span_of(verdict)
     find.found_track, find.work_id, find.origin.decision = find.origin.found_track, None, None
 
 
-def write_gaps(session: Session, scan: Scan) -> None:
-    """What the finds that count leave over. A rejected match leaves music."""
+def sum_up(session: Session, scan: Scan) -> None:
+    """Call this once its finds have changed. A rejected match leaves a gap of music."""
     spans = select(Find.start_seconds, Find.end_seconds).filter_by(scan_id=scan.id, counts=True)
     free = uncovered(((start, end) for start, end in session.execute(spans)), scan.duration_seconds)
-    session.execute(delete(ScanGap).filter_by(scan_id=scan.id))
-    session.add_all(
+    gaps = [
         ScanGap(
             scan_id=scan.id, start_seconds=round(start, 2), end_seconds=round(end, 2), kind=kind
         )
         for span in free
         for start, end, kind in _contents_within(scan.contents, *span)
-    )
+    ]
+    session.execute(delete(ScanGap).filter_by(scan_id=scan.id))
+    session.add_all(gaps)
+    write_tally(session, scan.id, gaps)
 
 
 def work_of(find: Find) -> str | None:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
-from indexer.scans.finds import VERDICT, reset, span_of, write_gaps
+from indexer.scans.finds import VERDICT, reset, span_of, sum_up
 from indexer.scans.records import count_of, get_scan
 from indexer.storage.found_tracks import found_track_of, shown_track
 from indexer.storage.metadata import Text
@@ -77,7 +77,8 @@ def decide(session: Session, find_id: int, decision: Decision | None) -> Find:
         _correct(session, find, decision)
         find.status, find.counts = decision.status, decision.status == "confirmed"
         find.origin.decision = decision.model_dump(exclude_none=True)
-    write_gaps(session, find.scan)
+    sum_up(session, find.scan)
+    session.refresh(find, ["work"])
     return find
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from indexer.catalogue import Catalogue
 from indexer.jobs.queue import Jobs
+from indexer.scans.keeping import recheck
 from indexer.scans.pending import run_pending
 from model.runtime.progress import quietly
 from model.signals.music.stored_cqt import CQT
@@ -52,3 +53,16 @@ def test_a_waiting_scan_still_runs_and_a_lost_track_is_marked():
         assert {(play["track_id"], play["deleted"]) for play in plays} == {(2, False), (3, True)}
         for listed in client.get("/scans").json()["items"]:
             assert client.get(f"/scans/{listed['id']}/cue").is_success
+
+
+def test_a_kept_scan_is_reported_on_and_checked_again():
+    with closing(Catalogue(unpacked("0006"))) as catalogue, client_with(catalogue) as client:
+        (scan,) = client.get("/scans").json()["items"]
+        (match,) = client.get(f"/scans/{scan['id']}").json()["matches"]
+        start, end = (match["alignment"][f"query_{edge}_seconds"] for edge in ("start", "end"))
+        (before,) = client.get("/report/plays").json()["items"]
+        assert (before["find_id"], before["seconds"]) == (match["id"], round(end - start, 2))
+        recheck(catalogue, scan["id"])
+        (after,) = client.get("/report/plays").json()["items"]
+    assert after["find_id"] == match["id"]
+    assert after["seconds"] == pytest.approx(before["seconds"], abs=2)

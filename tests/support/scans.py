@@ -2,6 +2,7 @@
 
 import datetime as dt
 import uuid
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,10 +36,11 @@ def add_tracks(catalogue, *labels):
         read_state(session).track_count += len(labels)
 
 
-def play(track, start, end, relation="same_recording", confidence=0.99):
+def play(track, start, end, relation="same_recording", confidence=0.99, edge_confidence=None):
     """Without a relation, it is just below the threshold."""
     found = Alignment(start, end, 0, end - start, 0, 1)
-    return track, Verdict(0.9, confidence, bool(relation), relation, (), found, (found,))
+    verdict = Verdict(0.9, confidence, bool(relation), relation, (), found, (found,))
+    return track, replace(verdict, edge_confidence=edge_confidence)
 
 
 def keep(catalogue, *plays, date=DAY, name="show", speech=(), again=None, seconds=1000):

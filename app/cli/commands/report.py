@@ -25,13 +25,9 @@ def report(
 ) -> None:
     """Write how often and how long each work was played in the kept scans."""
     from app.exports.reports import write_report
-    from indexer.scans import usage
     from indexer.scans.records import Period
 
-    period, database = Period(since, until), open_database()
-    write_report(database, period, out, by, table)
-    with database.reading() as session:
-        extent = usage.extent(session, period)
+    extent = write_report(open_database(), Period(since, until), out, by, table)
     print(f"wrote {out}: {extent.scans} scans, {extent.unknown_seconds:.0f} s of unknown music")
     if extent.doubtful:
         tell(f"note: {extent.doubtful} doubtful finds are undecided; see `samesong review list`")

@@ -13,8 +13,9 @@ from app.exports.reports import Table, write_report
 from app.http.dependencies import HEAVY, READER, GuardedRoute, Offset, OpenCatalogue
 from app.http.downloads import Csv, Xlsx
 from app.schemas.usage import PlayPage, StretchPage, Usage
-from indexer.scans import usage
 from indexer.scans.records import Period
+from indexer.scans.usage import plays, unknown, works
+from indexer.scans.usage.reading import extent, snapshot
 from indexer.storage.metadata import MAX_TEXT, clean_text
 from indexer.storage.tracks import LARGEST_ID
 
@@ -36,7 +37,7 @@ def _folder() -> Iterator[Path]:
 Days = Annotated[Period, Depends(_period)]
 Folder = Annotated[Path, Depends(_folder)]
 Limit = Annotated[int, Query(ge=1, le=1000, description="Items to return.")]
-By = Annotated[usage.By, Query(description="The length of a row's period.")]
+By = Annotated[works.By, Query(description="The length of a row's period.")]
 
 
 @router.get("/report")
@@ -44,9 +45,9 @@ def report(
     catalogue: OpenCatalogue, period: Days, by: By = "total", limit: Limit = 100, offset: Offset = 0
 ) -> Usage:
     """Plays and seconds for each work and period, from the finds of the kept scans that count."""
-    with catalogue.database.reading() as session:
-        page = usage.works_page(session, period, by, limit, offset)
-        return Usage.model_validate(vars(page) | vars(usage.extent(session, period)))
+    with snapshot(catalogue.database) as session:
+        page, count, seconds = works.page(session, period, by, limit, offset)
+        return Usage(**vars(page), **vars(extent(session, period)), plays=count, seconds=seconds)
 
 
 @router.get("/report/plays")
@@ -61,8 +62,8 @@ def report_plays(
     offset: Offset = 0,
 ) -> PlayPage:
     """The rows behind the report."""
-    with catalogue.database.reading() as session:
-        page = usage.plays_page(session, period, clean_text(work_id), track_id, limit, offset)
+    with snapshot(catalogue.database) as session:
+        page = plays.page(session, period, clean_text(work_id), track_id, limit, offset)
         return PlayPage.model_validate(page)
 
 
@@ -71,8 +72,8 @@ def report_unknown_music(
     catalogue: OpenCatalogue, period: Days, limit: Limit = 100, offset: Offset = 0
 ) -> StretchPage:
     """The music in which no find counts."""
-    with catalogue.database.reading() as session:
-        return StretchPage.model_validate(usage.unknown_page(session, period, limit, offset))
+    with snapshot(catalogue.database) as session:
+        return StretchPage.model_validate(unknown.page(session, period, limit, offset))
 
 
 @router.get("/report.csv", response_class=Csv, dependencies=[HEAVY])

@@ -7,10 +7,10 @@ const MARGIN_SECONDS = 30;
 const STATUSES = { doubtful: ["Doubtful", ".doubt"], confirmed: ["Confirmed", ".good"], rejected: ["Rejected", ".bad"] };
 
 export const spanOf = (find) => edges(find.alignment, 0);
-export const findWork = ({ work_id: id, track }) => workLink(id, id === track.work_id ? track.work_title : null);
+export const findWork = (find) => workLink(find.work_id, find.work_title);
 
-export function findBadges({ status, track }) {
-  const [text, kind] = STATUSES[status] ?? [];
+export function findBadges({ status, doubt, track }) {
+  const [text, kind] = doubt === "edges" ? ["Check the edges", ".doubt"] : STATUSES[status] ?? [];
   return [track.deleted && h("span.badge", "Deleted track"), text && h(`span.badge${kind}`, text)];
 }
 

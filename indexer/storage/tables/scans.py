@@ -99,13 +99,16 @@ class Find(Base):
 
     scan: Mapped[Scan] = relationship(lazy="selectin")
     found_track: Mapped[FoundTrack] = relationship(lazy="selectin")
+    work: Mapped[Work | None] = relationship(
+        primaryjoin="foreign(Find.work_id) == Work.id", lazy="selectin", viewonly=True
+    )
     origin: Mapped["Origin"] = relationship(
         lazy="selectin", cascade="all, delete-orphan", passive_deletes=True
     )
 
 
 class Origin(Base):
-    """What a find's values come from. It lies apart, so that a report reads only short rows."""
+    """What a find's values come from. It lies apart, so that a list reads only short rows."""
 
     __tablename__ = "origins"
 
@@ -130,6 +133,17 @@ class ScanGap(Base):
     kind: Mapped[str]
     start_seconds: Mapped[float] = mapped_column(Double)
     end_seconds: Mapped[float] = mapped_column(Double)
+
+
+class Tally(Base):
+    """All that a report reads of a scan. It is written anew whenever the scan's finds change."""
+
+    __tablename__ = "tallies"
+
+    scan_id: Mapped[str] = _scan_id(primary_key=True)
+    doubtful: Mapped[int]
+    unknown_seconds: Mapped[float] = mapped_column(Double)
+    finds: Mapped[bytes]  # those that count, packed
 
 
 class PendingConversion(Base):

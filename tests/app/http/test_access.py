@@ -1,4 +1,5 @@
 import json
+import re
 import stat
 
 import pytest
@@ -7,19 +8,21 @@ from app.http.access import token_path
 from indexer.search import queries as search
 from tests.support.service import ADMIN, ADMIN_TOKEN, client_with, post_file, server
 
+SEARCHES = ("/identify", "/compare", "/playable", "/scans")  # a reader's scan is not kept
+
 
 @pytest.mark.parametrize("token", [None, "wrong", "reader"])
 def test_every_change_and_every_admin_route_needs_the_admin_token(catalogue, token):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     with client_with(catalogue, api_key="reader") as client:
         guarded = [
-            (method, path.format(track_id=1, other_id=2, job_id="a", name="bundled"))
+            (method, re.sub("{.*?}", "1", path))
             for path, methods in client.get("/openapi.json", headers=ADMIN).json()["paths"].items()
             for method in methods
-            if path.startswith("/admin") or (method != "get" and path.startswith("/tracks"))
+            if path.startswith("/admin") or (method != "get" and path not in SEARCHES)
         ]
         statuses = [client.request(*route, headers=headers).status_code for route in guarded]
-    assert len(guarded) >= 13
+    assert len(guarded) >= 25
     assert statuses == [401] * len(guarded)
 
 

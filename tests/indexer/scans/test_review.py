@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from tests.support.scans import add_tracks, gaps, keep, play, spans
@@ -34,6 +36,23 @@ def test_the_queue_holds_weak_matches_and_near_misses(client):
     assert queue["total"] == client.get("/report").json()["doubtful"] == 2
     assert client.get("/finds?limit=1&offset=1").json()["items"] == queue["items"][1:]
     assert used(client) == {"A": 100, "B": 90}
+
+
+def test_a_sure_version_with_unsure_edges_counts_and_is_queued(empty, client):
+    versions = play(1, 0, 50, "version", 0.99, 0.6), play(2, 60, 90, "version", 0.99, 0.97)
+    scan_id = keep(empty, *versions, play(3, 100, 130, "version", 0.85, 0.6))
+    queue = client.get(f"/finds?scan_id={scan_id}").json()["items"]
+    assert [(find["track"]["id"], find["doubt"]) for find in queue] == [(1, "edges"), (3, "match")]
+    assert used(client) == {"A": 150, "B": 120, "C": 30}
+    assert decide(client, queue[0]["id"], end_seconds=55).json()["doubt"] is None
+
+
+def test_a_corrected_work_brings_its_own_title_and_iswc(client):
+    client.patch("/works/A", json={"title": "Wrong", "iswc": "T0000000010"}, headers=ADMIN)
+    client.patch("/works/C", json={"title": "Right", "iswc": "T0000000021"}, headers=ADMIN)
+    assert decide(client, 1, work_id="C").json()["work_title"] == "Right"
+    row = next(csv.DictReader(client.get(f"/scans/{client.scan_id}/csv").text.splitlines()))
+    assert (row["work_id"], row["work_title"], row["iswc"]) == ("C", "Right", "T0000000021")
 
 
 def test_decisions_change_the_timeline_and_the_report_and_can_be_undone(client):

@@ -4,8 +4,14 @@ import io
 
 import openpyxl
 import pytest
+from sqlalchemy import select, text
 
-from app.exports import reports
+from app.exports import workbook
+from indexer.scans.records import ALWAYS
+from indexer.scans.usage import counting, plays
+from indexer.scans.usage.reading import snapshot
+from indexer.storage.database import Database
+from indexer.storage.tables.scans import Tally
 from tests.support.scans import add_tracks, keep, play
 from tests.support.service import ADMIN, client_with, samesong
 
@@ -44,6 +50,34 @@ def test_no_second_counts_twice_and_no_track_is_lost(client):
         assert totals == [3, 5, 450.5, 2, 600]
 
 
+@pytest.mark.parametrize("table", ["report?by=day", "report/plays?", "report/unknown?"])
+def test_pages_and_batches_of_any_size_give_the_same_rows(client, monkeypatch, table):
+    whole = client.get(f"/{table}").json()
+    monkeypatch.setattr(counting, "SCANS_PER_BATCH", 1)
+    pages = [client.get(f"/{table}&limit=2&offset={n}").json() for n in range(0, 8, 2)]
+    assert [row for page in pages for row in page["items"]] == whole["items"]
+    assert {page["total"] for page in pages} == {len(whole["items"])}
+
+
+def test_a_report_does_not_see_what_is_written_meanwhile(empty, client):
+    with snapshot(empty.database) as session:
+        before = list(plays.rows(session, ALWAYS))
+        add_tracks(empty, {})
+        keep(empty, play(5, 0, 10))
+        assert list(plays.rows(session, ALWAYS)) == before
+    assert client.get("/report/plays").json()["total"] == len(before) + 1
+
+
+def test_an_upgrade_tallies_the_scans_that_are_there(empty, client):
+    with empty.database.writing() as session:
+        before = session.execute(select(Tally.__table__).order_by(Tally.scan_id)).all()
+        session.execute(text("DROP TABLE tallies"))
+        session.execute(text("UPDATE alembic_version SET version_num = '0006'"))
+    with Database(empty.settings).reading() as session:
+        assert session.execute(select(Tally.__table__).order_by(Tally.scan_id)).all() == before
+    assert len(before) == 2
+
+
 def test_a_work_that_is_assigned_later_is_reported(client):
     for track in (3, 4):
         client.patch(f"/tracks/{track}", json={"work_id": "B"}, headers=ADMIN)
@@ -72,7 +106,7 @@ def test_periods(client, query, expected):
 
 
 def test_text_stays_text_in_a_workbook_whose_tables_may_span_sheets(client, monkeypatch):
-    monkeypatch.setattr(reports, "SHEET_ROWS", 4)
+    monkeypatch.setattr(workbook, "SHEET_ROWS", 4)
     client.patch("/works/000123", json={"fields": {"seconds": "<r>1e5</r>"}}, headers=ADMIN)
     book = openpyxl.load_workbook(io.BytesIO(client.get("/report.xlsx").content))
 
