@@ -64,5 +64,5 @@ def test_a_kept_scan_is_reported_on_and_checked_again():
         assert (before["find_id"], before["seconds"]) == (match["id"], round(end - start, 2))
         recheck(catalogue, scan["id"])
         (after,) = client.get("/report/plays").json()["items"]
-    assert after["find_id"] == match["id"]
+    assert (after["track_id"], after["relation"]) == (4, "same_recording")  # uploaded since
     assert after["seconds"] == pytest.approx(before["seconds"], abs=2)

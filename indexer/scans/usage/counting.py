@@ -35,7 +35,7 @@ class Accounts:
         found = select(FoundTrack.id, TRACKS_WORK).outerjoin(FoundTrack.track)
         tracks = dict(iter(run(found.execution_options(yield_per=ROWS_PER_READ))))
         finds = sorted(run(select(Find.id, Find.work_id).where(Find.work_id > "")))
-        work_ids = sorted({*tracks.values(), *(work for _, work in finds)} - {None})
+        work_ids = sorted(set(filter(None, [*tracks.values(), *(work for _, work in finds)])))
         numbers = {work: number for number, work in enumerate(work_ids)}
         of_tracks = np.zeros(max(tracks, default=0) + 1, int)
         of_tracks[list(tracks)] = [numbers.get(w, len(numbers) + n) for n, w in tracks.items()]

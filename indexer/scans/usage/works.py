@@ -91,11 +91,13 @@ def _titled(session: Session, sums: _Sums, places: Ints, accounts: Accounts) -> 
     work_ids = list(map(accounts.work_id, sums.accounts[places].tolist()))
     track_ids, run = sums.tracks[places].tolist(), session.connection().execute
     of_works = select(Work.id, Work.title, Work.iswc, Work.writers, Work.fields)
-    works = {row[0]: row[1:] for row in run(of_works.where(Work.id.in_(filter(None, work_ids))))}
+    works: dict[str, Row] = {
+        row[0]: row[1:] for row in run(of_works.where(Work.id.in_(filter(None, work_ids))))
+    }
     title = func.coalesce(of_track("title"), of_track("filename"))
     found = select(FoundTrack.id, title, credit("iswc"), credit("writers"), FoundTrack.former_id)
     found = found.outerjoin(FoundTrack.track).where(FoundTrack.id.in_(track_ids))
-    tracks = {row[0]: row[1:] for row in run(found)}
+    tracks: dict[int, Row] = {row[0]: row[1:] for row in run(found)}
     figures = zip(sums.plays[places].tolist(), sums.times[places].tolist(), strict=True)
     for work_id, found_id, (plays, times) in zip(work_ids, track_ids, figures, strict=True):
         track_title, iswc, writers, track_id = tracks[found_id]
