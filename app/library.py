@@ -93,8 +93,8 @@ class Catalogue:
 
         `file` is a path, a file's bytes or an open binary file. `path` adds each alignment's path.
         """
-        search = _search(limit, rerank, matches_only, min_confidence)
-        answer = queries.identify(self._catalogue, self._decode(file), **search.model_dump())
+        options = _options(limit, rerank, matches_only, min_confidence)
+        answer = queries.identify(self._catalogue, self._decode(file), options)
         return Identification.of(answer, path)
 
     def versions(
@@ -108,8 +108,8 @@ class Catalogue:
         path: bool = False,
     ) -> Identification:
         """The same for a track of the catalogue, which is left out."""
-        search = _search(limit, rerank, matches_only, min_confidence)
-        answer = queries.versions(self._catalogue, track_id, **search.model_dump())
+        options = _options(limit, rerank, matches_only, min_confidence)
+        answer = queries.versions(self._catalogue, track_id, options)
         return Identification.of(answer, path)
 
     def compare(self, a: Media, b: Media, *, path: bool = False) -> PairVerdict:
@@ -153,8 +153,9 @@ def _path(place: Place) -> Path:
     return Path(place).expanduser()
 
 
-def _search(
+def _options(
     limit: int, rerank: int | None, matches_only: bool, min_confidence: float | None
-) -> _Search:
+) -> queries.Options:
     values = (limit, rerank, matches_only, min_confidence)
-    return validated(_Search, dict(zip(_Search.model_fields, values, strict=True)))
+    given = validated(_Search, dict(zip(_Search.model_fields, values, strict=True)))
+    return queries.Options(**dict(given))

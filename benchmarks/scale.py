@@ -30,7 +30,9 @@ def prepare(files: list[Path], uploads: list[bytes], songs: Path) -> list[int]:
     """Give frames to the tracks that will be aligned, and return the ids of the files' tracks."""
     with closing(Catalogue(Settings())) as catalogue:
         answers = [
-            searching.identify(catalogue, catalogue.decode(io.BytesIO(upload)), 300, 0)
+            searching.identify(
+                catalogue, catalogue.decode(io.BytesIO(upload)), searching.Options(300, 0)
+            )
             for upload in uploads
         ]
         with catalogue.database.reading() as session:

@@ -1,5 +1,6 @@
 """What the routes are handed, and what they demand."""
 
+import datetime as dt
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any
 
@@ -9,7 +10,8 @@ from fastapi.security import HTTPBearer
 
 from indexer.catalogue import Catalogue
 from indexer.jobs.queue import Jobs
-from indexer.storage.metadata import clean_text
+from indexer.scans.records import Period
+from indexer.storage.metadata import MAX_TEXT, clean_text
 from indexer.storage.tracks import LARGEST_ID
 from model.audio.decoding import Audio
 from model.errors import naming
@@ -23,6 +25,13 @@ async def _jobs(request: Request) -> Jobs:
     return request.app.state.jobs
 
 
+async def _period(
+    since: Annotated[dt.date | None, Query(description="The first programme date.")] = None,
+    until: Annotated[dt.date | None, Query(description="The last programme date.")] = None,
+) -> Period:
+    return Period(since, until)
+
+
 async def _core(request: Request) -> AsyncIterator[None]:
     async with request.app.state.capacity.core(request):
         yield
@@ -30,7 +39,10 @@ async def _core(request: Request) -> AsyncIterator[None]:
 
 OpenCatalogue = Annotated[Catalogue, Depends(_catalogue)]
 JobQueue = Annotated[Jobs, Depends(_jobs)]
+Days = Annotated[Period, Depends(_period)]
 Media = Annotated[UploadFile, File(description="An audio or video file, in any common format.")]
+Words = Annotated[str, Query(max_length=MAX_TEXT, description="Words that must all occur.")]
+Limit = Annotated[int, Query(ge=1, le=1000, description="Items to return.")]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_ID, description="Items to skip.")]
 WithPath = Annotated[bool, Query(alias="path", description="Add each alignment's `path`.")]
 

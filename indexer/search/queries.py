@@ -1,7 +1,7 @@
 """Search the catalogue for a recording, or for one of its own tracks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -13,8 +13,16 @@ from indexer.storage.features import read_features
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tracks import get_track
 from model.audio.decoding import Audio
-from model.matching.matcher import Finding
+from model.matching.matcher import Finding, Matcher
 from model.matching.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Options:
+    limit: int
+    rerank: int | None = None  # tracks to align; by default as many as suit the query
+    matches_only: bool = False
+    min_confidence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -33,36 +41,20 @@ class Answer:
     track_id: int | None = None  # of the catalogue's track with the query's very audio
 
 
-def identify(
-    catalogue: Catalogue,
-    audio: Audio,
-    limit: int,
-    rerank: int | None,
-    matches_only: bool = False,
-    min_confidence: float | None = None,
-) -> Answer:
-    """The best `limit` tracks for a recording, of which up to `rerank` were aligned."""
+def identify(catalogue: Catalogue, audio: Audio, options: Options) -> Answer:
+    """The best tracks for a recording."""
     model = catalogue.models.active()
     with catalogue.stopwatch("embed"):
         features = model.recogniser.completed(audio.features)
     with catalogue.database.reading() as session:
         source = CatalogueSource(session, catalogue.indexes)
         matcher = model.recogniser.matcher(features, source, catalogue.stopwatch)
-        findings = matcher.run(limit, rerank, matches_only, min_confidence)
-        candidates = candidates_of(session, findings, audio.duration_seconds)
+        answer = _answer(session, model.name, matcher, audio.duration_seconds, options)
         own_id = session.scalar(select(func.min(Track.id)).filter_by(audio_digest=audio.digest))
-    seconds = audio.duration_seconds
-    return Answer(model.name, seconds, candidates, audio.warnings, matcher.match_count, own_id)
+    return replace(answer, warnings=audio.warnings, track_id=own_id)
 
 
-def versions(
-    catalogue: Catalogue,
-    track_id: int,
-    limit: int,
-    rerank: int | None,
-    matches_only: bool = False,
-    min_confidence: float | None = None,
-) -> Answer:
+def versions(catalogue: Catalogue, track_id: int, options: Options) -> Answer:
     """The same for a stored track, which is left out."""
     model = catalogue.models.active()
     recogniser = model.recogniser
@@ -73,9 +65,15 @@ def versions(
             raise NotFoundError(f"track {track_id} is gone or damaged; run `samesong check`")
         source = CatalogueSource(session, catalogue.indexes, left_out=track_id)
         matcher = recogniser.matcher(features, source, catalogue.stopwatch)
-        findings = matcher.run(limit, rerank, matches_only, min_confidence)
-        candidates = candidates_of(session, findings, track.duration_seconds)
-    return Answer(model.name, track.duration_seconds, candidates, [], matcher.match_count, track_id)
+        answer = _answer(session, model.name, matcher, track.duration_seconds, options)
+    return replace(answer, track_id=track_id)
+
+
+def _answer(
+    session: Session, model: str, matcher: Matcher, seconds: float, options: Options
+) -> Answer:
+    candidates = candidates_of(session, matcher.run(**asdict(options)), seconds)
+    return Answer(model, seconds, candidates, match_count=matcher.match_count)
 
 
 def candidates_of(

@@ -10,7 +10,7 @@ from sqlalchemy import delete, insert, select
 
 from indexer.catalogue import Catalogue
 from indexer.errors import NotFoundError
-from indexer.search.queries import versions
+from indexer.search.queries import Options, versions
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tables.works import Grouping, Label, Membership
 from indexer.works.clusters import Clusters
@@ -53,7 +53,7 @@ def find_groups(catalogue: Catalogue, report: Report = quietly) -> dict[str, int
 
 def search_links(catalogue: Catalogue, track_id: int) -> list[Link]:
     try:
-        answer = versions(catalogue, track_id, MOST_LINKS, None, matches_only=True)
+        answer = versions(catalogue, track_id, Options(MOST_LINKS, matches_only=True))
     except NotFoundError:
         return []
     with catalogue.database.reading() as session:

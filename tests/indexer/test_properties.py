@@ -19,7 +19,7 @@ from indexer.ingest.manifest import read_manifest
 from indexer.ingest.store import store
 from indexer.ingest.uploads import remove_track
 from indexer.models.datasets import read_dataset
-from indexer.search.queries import identify
+from indexer.search.queries import Options, identify
 from indexer.storage.metadata import clean_text
 from indexer.storage.settings import Settings
 from model.errors import SamesongError
@@ -120,7 +120,7 @@ def test_any_sequence_of_changes_agrees_with_a_dictionary(sequence):
             elif action == "tend":
                 tend(catalogue)
             else:
-                found = identify(catalogue, audio(number), 10, None).candidates
+                found = identify(catalogue, audio(number), Options(10)).candidates
                 assert {candidate.track.id for candidate in found} == set(ids.values())
                 copies = [c.track.id for c in found if c.verdict.relation == "same_recording"]
                 assert copies == ([ids[number]] if number in ids else [])

@@ -15,7 +15,7 @@ import pytest
 from indexer.catalogue import Catalogue
 from indexer.check import check
 from indexer.models.activation import activate
-from indexer.search.queries import versions
+from indexer.search.queries import Options, versions
 from indexer.storage.settings import Settings
 from tests.support.music import (
     candidates,
@@ -89,7 +89,7 @@ def test_a_released_model_file_imports_and_judges_as_it_did(revision, tmp_path):
 
     with closing(Catalogue(Settings())) as catalogue:
         activate(catalogue, "old")
-        confidence = versions(catalogue, 4, 1, None).candidates[0].verdict.confidence
+        confidence = versions(catalogue, 4, Options(1)).candidates[0].verdict.confidence
     assert 1 - confidence == pytest.approx(1 - CONFIDENCES[revision], rel=0.05)
 
 

@@ -11,7 +11,7 @@ import soxr
 from indexer.ingest.arrivals import from_file
 from indexer.ingest.discovery import discover
 from indexer.ingest.run import ingest
-from indexer.search.queries import identify
+from indexer.search.queries import Options, identify
 from indexer.storage.features import count_lacking
 from indexer.storage.tracks import list_tracks
 from model.audio.decoding import Audio, decode
@@ -116,7 +116,7 @@ def candidates(catalogue, source, limit=10, rerank=None):
         audio = Audio.of(source, extractors)
     else:
         audio = decoded(source, extractors=extractors)
-    return identify(catalogue, audio, limit, rerank).candidates
+    return identify(catalogue, audio, Options(limit, rerank)).candidates
 
 
 def matches(catalogue, source):

@@ -56,7 +56,7 @@ def demo(
             f" and at {TEMPO_RATIO} times the tempo.\n"
         )
         cover = catalogue.decode(examples["cover.wav"])
-        answer = queries.identify(catalogue, cover, DEFAULT_LIMIT, None)
+        answer = queries.identify(catalogue, cover, queries.Options(DEFAULT_LIMIT))
         display.show_identification("cover.wav", Identification.of(answer))
         print("For your own music: samesong index FOLDER, then samesong serve")
         if serve:

@@ -49,6 +49,7 @@ def identify(
 
     use_threads(1)  # the decoders have the other cores
     catalogue = Catalogue(read_settings(), decoders)
+    options = queries.Options(limit, rerank, matches_only, min_confidence)
     printer, failed = printers.PRINTERS[form](), False
     extractors = catalogue.models.active().recogniser.extractors(query=True)
     results = catalogue.decoders.decode_all(
@@ -62,10 +63,7 @@ def identify(
                 printer.failure(file, str(audio))
             else:
                 _warn(file, audio)
-                answer = queries.identify(
-                    catalogue, audio, limit, rerank, matches_only, min_confidence
-                )
-                printer.answer(file, Identification.of(answer))
+                printer.answer(file, Identification.of(queries.identify(catalogue, audio, options)))
             report(Progress("identifying", done, len(files)))
     if failed:
         raise typer.Exit(1)

@@ -1,6 +1,5 @@
 """How often and how long each work was used."""
 
-import datetime as dt
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,10 +9,9 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse
 
 from app.exports.reports import Table, write_report
-from app.http.dependencies import HEAVY, READER, GuardedRoute, Offset, OpenCatalogue
+from app.http.dependencies import HEAVY, READER, Days, GuardedRoute, Limit, Offset, OpenCatalogue
 from app.http.downloads import Csv, Xlsx
 from app.schemas.usage import PlayPage, StretchPage, Usage
-from indexer.scans.records import Period
 from indexer.scans.usage import plays, unknown, works
 from indexer.scans.usage.reading import extent, snapshot
 from indexer.storage.metadata import MAX_TEXT, clean_text
@@ -22,21 +20,12 @@ from indexer.storage.tracks import LARGEST_ID
 router = APIRouter(tags=["report"], dependencies=[READER], route_class=GuardedRoute)
 
 
-async def _period(
-    since: Annotated[dt.date | None, Query(description="The first programme date.")] = None,
-    until: Annotated[dt.date | None, Query(description="The last programme date.")] = None,
-) -> Period:
-    return Period(since, until)
-
-
 def _folder() -> Iterator[Path]:
     with TemporaryDirectory() as folder:  # lasts until the answer has been sent
         yield Path(folder)
 
 
-Days = Annotated[Period, Depends(_period)]
 Folder = Annotated[Path, Depends(_folder)]
-Limit = Annotated[int, Query(ge=1, le=1000, description="Items to return.")]
 By = Annotated[works.By, Query(description="The length of a row's period.")]
 
 

@@ -4,8 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.http.dependencies import ADMIN, READER, GuardedRoute, Offset, OpenCatalogue, WithPath
-from app.http.routes.report import Limit
+from app.http.dependencies import (
+    ADMIN,
+    READER,
+    GuardedRoute,
+    Limit,
+    Offset,
+    OpenCatalogue,
+    WithPath,
+)
 from app.schemas.scans import Find, FindPage
 from indexer.scans import review
 

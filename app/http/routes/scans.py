@@ -13,17 +13,19 @@ from app.http.dependencies import (
     ADMIN,
     HEAVY,
     READER,
+    Days,
     GuardedRoute,
     JobQueue,
+    Limit,
     Media,
     Offset,
     OpenCatalogue,
     WithPath,
+    Words,
     upload_name,
 )
 from app.http.downloads import Csv, Mp3, ranged
 from app.http.refusals import UnauthorisedError
-from app.http.routes.report import Days, Limit
 from app.schemas.admin import Job
 from app.schemas.scans import Scan, ScanChanges, ScanPage, ScanSummary
 from indexer.errors import ConflictError
@@ -76,11 +78,11 @@ def list_scans(
     catalogue: OpenCatalogue,
     jobs: JobQueue,
     period: Days,
-    q: Annotated[str, Query(max_length=MAX_TEXT, description="Words of the name.")] = "",
+    q: Words = "",
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> ScanPage:
-    """The kept scans."""
+    """The kept scans. `q` searches their names."""
     with catalogue.database.reading() as session:
         page, total = records.list_scans(session, q, period, limit, offset)
     return ScanPage(items=[_now(ScanSummary.brief(one), jobs, one) for one in page], total=total)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
 from app.http.dependencies import (
     HEAVY,
@@ -27,35 +27,33 @@ MinConfidence = Annotated[
 ]
 
 
-@router.post("/identify")
-def identify(
-    catalogue: OpenCatalogue,
-    file: Media,
+async def _options(
     limit: Limit = DEFAULT_LIMIT,
     rerank: Rerank = None,
     matches_only: MatchesOnly = False,
     min_confidence: MinConfidence = None,
-    with_path: WithPath = False,
+) -> queries.Options:
+    return queries.Options(limit, rerank, matches_only, min_confidence)
+
+
+Options = Annotated[queries.Options, Depends(_options)]
+
+
+@router.post("/identify")
+def identify(
+    catalogue: OpenCatalogue, file: Media, options: Options, with_path: WithPath = False
 ) -> Identification:
     """Find the versions of the song in an audio or video file."""
-    audio = decode_upload(catalogue, file)
-    answer = queries.identify(catalogue, audio, limit, rerank, matches_only, min_confidence)
+    answer = queries.identify(catalogue, decode_upload(catalogue, file), options)
     return Identification.of(answer, with_path)
 
 
 @router.get("/tracks/{track_id}/versions")
 def versions(
-    catalogue: OpenCatalogue,
-    track_id: int,
-    limit: Limit = DEFAULT_LIMIT,
-    rerank: Rerank = None,
-    matches_only: MatchesOnly = False,
-    min_confidence: MinConfidence = None,
-    with_path: WithPath = False,
+    catalogue: OpenCatalogue, track_id: int, options: Options, with_path: WithPath = False
 ) -> Identification:
     """Find the other versions of a track in the catalogue."""
-    answer = queries.versions(catalogue, track_id, limit, rerank, matches_only, min_confidence)
-    return Identification.of(answer, with_path)
+    return Identification.of(queries.versions(catalogue, track_id, options), with_path)
 
 
 @router.post("/compare")

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import Field
 
 from app.exports.catalogue import tracks_csv
@@ -11,20 +11,19 @@ from app.http.dependencies import (
     HEAVY,
     READER,
     GuardedRoute,
+    Limit,
     Offset,
     OpenCatalogue,
+    Words,
     decode_upload,
 )
 from app.http.downloads import Csv
 from app.schemas.tracks import AddedTrack, Track, TrackPage
 from indexer.ingest.uploads import add_upload, remove_track
 from indexer.storage import tracks
-from indexer.storage.metadata import MAX_TEXT, Metadata
+from indexer.storage.metadata import Metadata
 
 router = APIRouter(prefix="/tracks", tags=["tracks"], route_class=GuardedRoute)
-
-Words = Annotated[str, Query(max_length=MAX_TEXT, description="Words that must all occur.")]
-TrackLimit = Annotated[int, Query(ge=1, le=1000, description="Tracks to return.")]
 
 
 class Upload(Metadata):
@@ -35,10 +34,7 @@ class Upload(Metadata):
 
 @router.get("", dependencies=[READER])
 def list_tracks(
-    catalogue: OpenCatalogue,
-    q: Words = "",
-    limit: TrackLimit = 100,
-    offset: Offset = 0,
+    catalogue: OpenCatalogue, q: Words = "", limit: Limit = 100, offset: Offset = 0
 ) -> TrackPage:
     """Page through the catalogue, or search its metadata. Case and accents are ignored."""
     with catalogue.database.reading() as session:

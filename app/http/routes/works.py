@@ -1,13 +1,19 @@
 """List, create, edit, merge and delete works. An id may hold slashes."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from app.exports.catalogue import works_csv
-from app.http.dependencies import ADMIN, HEAVY, READER, GuardedRoute, Offset, OpenCatalogue
+from app.http.dependencies import (
+    ADMIN,
+    HEAVY,
+    READER,
+    GuardedRoute,
+    Limit,
+    Offset,
+    OpenCatalogue,
+    Words,
+)
 from app.http.downloads import Csv
-from app.http.routes.tracks import TrackLimit, Words
 from app.schemas.works import NewWork, OtherWork, Work, WorkPage, WorkWithTracks
 from indexer.storage.metadata import WorkMetadata
 from indexer.works import editing
@@ -17,10 +23,7 @@ router = APIRouter(tags=["works"], route_class=GuardedRoute)
 
 @router.get("/works", dependencies=[READER])
 def list_works(
-    catalogue: OpenCatalogue,
-    q: Words = "",
-    limit: Annotated[int, Query(ge=1, le=1000, description="Works to return.")] = 100,
-    offset: Offset = 0,
+    catalogue: OpenCatalogue, q: Words = "", limit: Limit = 100, offset: Offset = 0
 ) -> WorkPage:
     """Page through the works, or search them and their tracks. Case and accents are ignored."""
     with catalogue.database.reading() as session:
@@ -37,7 +40,7 @@ def export_works(catalogue: OpenCatalogue, q: Words = "") -> Csv:
 
 @router.get("/works/{work_id:path}", dependencies=[READER])
 def get_work(
-    catalogue: OpenCatalogue, work_id: str, limit: TrackLimit = 100, offset: Offset = 0
+    catalogue: OpenCatalogue, work_id: str, limit: Limit = 100, offset: Offset = 0
 ) -> WorkWithTracks:
     """One work, with a page of its tracks."""
     with catalogue.database.reading() as session:

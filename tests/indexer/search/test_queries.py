@@ -9,7 +9,7 @@ from sqlalchemy import text
 from indexer.catalogue import Catalogue
 from indexer.errors import StorageError
 from indexer.models.activation import activate
-from indexer.search.queries import versions
+from indexer.search.queries import Options, versions
 from indexer.storage.database import read_state
 from indexer.storage.metadata import Metadata
 from indexer.storage.settings import Settings
@@ -57,7 +57,7 @@ def test_tracks_past_the_shortlist_follow_unaligned(catalogue, cover):
 def test_versions_equal_identify_without_the_track_itself(catalogue, cover):
     index_folder(catalogue, cover)
     itself, *others = candidates(catalogue, cover)
-    stored = versions(catalogue, 7, 10, 100).candidates
+    stored = versions(catalogue, 7, Options(10, 100)).candidates
     assert (itself.track.id, itself.verdict.relation) == (7, "same_recording")
     assert [(c.track.id, c.verdict.alignment) for c in stored] == [
         (c.track.id, c.verdict.alignment) for c in others
