@@ -18,7 +18,7 @@ from songs import COVERED_WORKS, VERSIONS, generated_songs
 from sqlalchemy import delete, func, insert, select
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.discovery import discover
+from indexer.ingest.finding.discovery import discover
 from indexer.ingest.run import ingest
 from indexer.storage.database import read_state
 from indexer.storage.features import write_features

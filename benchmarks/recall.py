@@ -14,7 +14,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.discovery import discover
+from indexer.ingest.finding.discovery import discover
 from indexer.search.source import CatalogueSource
 from indexer.storage.features import read_features
 from indexer.storage.settings import Settings

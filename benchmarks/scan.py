@@ -14,7 +14,7 @@ import numpy as np
 from clips import read_samples
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.discovery import discover
+from indexer.ingest.finding.discovery import discover
 from indexer.ingest.run import ingest
 from indexer.scans.scan import scan
 from indexer.storage.settings import Settings

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from indexer.catalogue import Catalogue
 from indexer.errors import GoneError
-from indexer.ingest.sources import is_original, longest_seconds, sources_of
+from indexer.ingest.files.sources import is_original, longest_seconds, sources_of
 from indexer.storage.tracks import get_track
 from model.audio.playable import write_playable
 from model.audio.spans import split_digest

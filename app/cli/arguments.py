@@ -18,7 +18,7 @@ def chosen_form(**flags: bool) -> str:
 
 def files_under(paths: list[Path]) -> list[Path]:
     """A file that is named stays as often as it is named, even if it is missing."""
-    from indexer.ingest.discovery import discover
+    from indexer.ingest.finding.discovery import discover
 
     files = []
     for path in paths:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from indexer.ingest.discovery import discover
+from indexer.ingest.finding.discovery import discover
 from indexer.models.datasets import Dataset, read_dataset
 from indexer.terminal import tell
 from model.evaluation.collection import Collection

@@ -11,9 +11,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
+from indexer.ingest.files.sources import drop_unused_copies
+from indexer.ingest.files.stamps import is_intact
 from indexer.ingest.rereading import Reading, read_again, take_reading
-from indexer.ingest.sources import drop_unused_copies
-from indexer.ingest.stamps import is_intact
 from indexer.storage.features import lacks, read_features, tracks_lacking, write_features
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File, Upload

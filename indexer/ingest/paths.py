@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from indexer.ingest.discovery import Labels, Problem, discover
-from indexer.ingest.manifest import read_manifest
-from indexer.ingest.sheets import Sheets, is_sheet
+from indexer.ingest.finding.discovery import Labels, Problem, discover
+from indexer.ingest.finding.sheets import Sheets, is_sheet
+from indexer.ingest.manifests.reader import read_manifest
 from model.errors import SamesongError
 
 

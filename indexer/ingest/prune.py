@@ -11,9 +11,9 @@ from sqlalchemy import ColumnElement, and_, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.outdated import note_departure
-from indexer.ingest.sources import drop_playback, files_of, is_uploaded
-from indexer.ingest.stamps import is_gone
+from indexer.ingest.files.sources import drop_playback, files_of, is_uploaded
+from indexer.ingest.files.stamps import is_gone
+from indexer.ingest.identity.outdated import note_departure
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.arrivals import Arrival, Location, from_file
-from indexer.ingest.discovery import Labels, Problem
+from indexer.ingest.files.arrivals import Arrival, Location, from_file
+from indexer.ingest.finding.discovery import Labels, Problem
 from indexer.ingest.run import Reader
 from model import checkpoints
 from model.audio.decoders import Decoders

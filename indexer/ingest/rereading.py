@@ -10,9 +10,9 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.sources import is_original, longest_seconds, sources_of
-from indexer.ingest.stamps import UNKNOWN, is_intact, probe, stamp_of
-from indexer.ingest.store import give_sound
+from indexer.ingest.files.sources import is_original, longest_seconds, sources_of
+from indexer.ingest.files.stamps import UNKNOWN, is_intact, probe, stamp_of
+from indexer.ingest.identity.store import give_sound
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File, Upload
 from indexer.storage.tables.tracks import Track

@@ -7,16 +7,16 @@ from itertools import chain
 from pathlib import Path
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.arrivals import NOT_SHARED, Arrival, Location, from_file
 from indexer.ingest.backfill import catch_up
-from indexer.ingest.changes import find_changes
-from indexer.ingest.discovery import Labels, Problem
-from indexer.ingest.identity import Identity, Turn
-from indexer.ingest.outdated import is_outdated
+from indexer.ingest.files.arrivals import NOT_SHARED, Arrival, Location, from_file
+from indexer.ingest.finding.discovery import Labels, Problem
+from indexer.ingest.identity.changes import find_changes
+from indexer.ingest.identity.deciding import Identity, Turn
+from indexer.ingest.identity.outdated import is_outdated
+from indexer.ingest.identity.store import store
 from indexer.ingest.paths import Request
 from indexer.ingest.prune import count_displaced
 from indexer.ingest.prune import prune as prune_folders
-from indexer.ingest.store import store
 from model.audio.decoders import on_all_cores
 from model.audio.images import read_tracks
 from model.runtime.batching import in_batches

@@ -4,9 +4,9 @@ import shutil
 from typing import Any, BinaryIO
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.arrivals import arrival
-from indexer.ingest.sources import drop_unused_copies
-from indexer.ingest.store import Outcome, store
+from indexer.ingest.files.arrivals import arrival
+from indexer.ingest.files.sources import drop_unused_copies
+from indexer.ingest.identity.store import Outcome, store
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tracks import delete_track, get_track
 from model.audio.decoding import Audio

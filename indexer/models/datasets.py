@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.ingest.discovery import SUFFIXES, Problem, discover
+from indexer.ingest.finding.discovery import SUFFIXES, Problem, discover
 from indexer.models.lists import read_list
 from indexer.storage.database import Database
 from indexer.storage.features import read_features

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.ingest.discovery import canonical
+from indexer.ingest.finding.discovery import canonical
 from indexer.models.datasets import Dataset
 from model.errors import SamesongError
 from model.evaluation.collection import Collection

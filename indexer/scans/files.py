@@ -11,7 +11,7 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.discovery import canonical
+from indexer.ingest.finding.discovery import canonical
 from indexer.scans import keeping
 from indexer.scans.keeping import Filing, decode_programme, known_scan
 from indexer.scans.records import Record, delete_scan, get_scan, read_record

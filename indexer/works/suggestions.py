@@ -11,7 +11,7 @@ from typing import Literal
 from sqlalchemy import Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from indexer.ingest import sources
+from indexer.ingest.files import sources
 from indexer.storage.database import read_state
 from indexer.storage.settings import Settings
 from indexer.storage.tables.features import Feature

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from indexer.catalogue import Catalogue
 from indexer.check import check
-from indexer.ingest.arrivals import arrival
-from indexer.ingest.manifest import read_manifest
-from indexer.ingest.store import store
+from indexer.ingest.files.arrivals import arrival
+from indexer.ingest.identity.store import store
+from indexer.ingest.manifests.reader import read_manifest
 from indexer.ingest.uploads import remove_track
 from indexer.models.datasets import read_dataset
 from indexer.search.queries import Options, identify

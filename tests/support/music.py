@@ -8,8 +8,8 @@ import av
 import numpy as np
 import soxr
 
-from indexer.ingest.arrivals import from_file
-from indexer.ingest.discovery import discover
+from indexer.ingest.files.arrivals import from_file
+from indexer.ingest.finding.discovery import discover
 from indexer.ingest.run import ingest
 from indexer.search.queries import Options, identify
 from indexer.storage.features import count_lacking

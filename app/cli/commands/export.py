@@ -23,7 +23,7 @@ def embed(
     import numpy as np
 
     from indexer.catalogue import open_model
-    from indexer.ingest.discovery import discover
+    from indexer.ingest.finding.discovery import discover
     from indexer.storage.settings import read_settings
     from model.arrays import unit_rows
     from model.audio.decoders import Decoders

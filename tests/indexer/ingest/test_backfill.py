@@ -10,7 +10,7 @@ from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track
 from model.runtime.progress import quietly
 from model.signals.music.stored_cqt import CQT
-from tests.indexer.ingest.test_sheets import SOUND, TITLES, sheet
+from tests.indexer.ingest.finding.test_sheets import SOUND, TITLES, sheet
 from tests.support.library import column, edit, index, put, upload
 from tests.support.media import coded
 from tests.support.music import lacking

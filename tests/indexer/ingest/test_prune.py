@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from indexer.ingest.discovery import Problem
+from indexer.ingest.finding.discovery import Problem
 from indexer.ingest.prune import path_range
 from indexer.playback import playable_track
 from tests.support.library import column, index, label, labelled, put, upload

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from indexer.ingest.discovery import discover
+from indexer.ingest.finding.discovery import discover
 from indexer.ingest.prune import prune
 from indexer.ingest.run import ingest
 from tests.support.library import edit

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from indexer.ingest.arrivals import Location
+from indexer.ingest.files.arrivals import Location
 from indexer.storage.assignment import new_labels
 from indexer.storage.tables.files import File, OutdatedLabels
 from indexer.storage.tables.tracks import Track

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path, PureWindowsPath
 
-from indexer.ingest.names import SUFFIXES
+from indexer.ingest.finding.names import SUFFIXES
 from model.audio.cue import Sheet, decode_text, parse
 
 LARGEST_BYTES = 1 << 20

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from indexer.ingest.headings import Columns, bare
-from indexer.ingest.spelling import Speller
+from indexer.ingest.manifests.headings import Columns, bare
+from indexer.ingest.manifests.spelling import Speller
 from indexer.storage.metadata import FREE, Metadata, fold, joined, validated
 from indexer.storage.works import bare_iswc
 from model.errors import SamesongError

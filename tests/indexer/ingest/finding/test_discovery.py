@@ -1,7 +1,7 @@
 import pytest
 
-from indexer.ingest.discovery import discover
-from indexer.ingest.manifest import read_manifest
+from indexer.ingest.finding.discovery import discover
+from indexer.ingest.manifests.reader import read_manifest
 from indexer.storage.settings import Settings
 
 

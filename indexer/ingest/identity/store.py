@@ -9,12 +9,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.arrivals import Arrival, Location, shared
-from indexer.ingest.discovery import Labels
-from indexer.ingest.identity import Identity
-from indexer.ingest.outdated import note_departure, note_use
-from indexer.ingest.sources import drop_playback, files_of
-from indexer.ingest.stamps import is_gone
+from indexer.ingest.files.arrivals import Arrival, Location, shared
+from indexer.ingest.files.sources import drop_playback, files_of
+from indexer.ingest.files.stamps import is_gone
+from indexer.ingest.finding.discovery import Labels
+from indexer.ingest.identity.deciding import Identity
+from indexer.ingest.identity.outdated import note_departure, note_use
 from indexer.storage.assignment import assign, new_labels
 from indexer.storage.database import read_state
 from indexer.storage.features import delete_features, write_features

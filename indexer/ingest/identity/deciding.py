@@ -14,11 +14,11 @@ from typing import Any
 from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
-from indexer.ingest.arrivals import Arrival, Location
-from indexer.ingest.discovery import Labels
-from indexer.ingest.replacement import is_redrawn, is_same_recording
-from indexer.ingest.sources import files_of, is_uploaded
-from indexer.ingest.stamps import is_intact
+from indexer.ingest.files.arrivals import Arrival, Location
+from indexer.ingest.files.sources import files_of, is_uploaded
+from indexer.ingest.files.stamps import is_intact
+from indexer.ingest.finding.discovery import Labels
+from indexer.ingest.identity.replacement import is_redrawn, is_same_recording
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track

@@ -12,13 +12,13 @@ from sqlalchemy import Row, bindparam, select, update
 from sqlalchemy.orm import Session
 
 from indexer.catalogue import Catalogue
-from indexer.ingest.arrivals import Location
-from indexer.ingest.discovery import Labels, Problem
-from indexer.ingest.identity import Identity
-from indexer.ingest.outdated import WARNING, is_outdated, note_use
-from indexer.ingest.sheets import Sheets, checksum
-from indexer.ingest.stamps import is_unchanged, is_untouched, stamp_of
-from indexer.ingest.store import labels_for
+from indexer.ingest.files.arrivals import Location
+from indexer.ingest.files.stamps import is_unchanged, is_untouched, stamp_of
+from indexer.ingest.finding.discovery import Labels, Problem
+from indexer.ingest.finding.sheets import Sheets, checksum
+from indexer.ingest.identity.deciding import Identity
+from indexer.ingest.identity.outdated import WARNING, is_outdated, note_use
+from indexer.ingest.identity.store import labels_for
 from indexer.storage.assignment import assign, new_labels
 from indexer.storage.tables.files import File, OutdatedLabels
 from indexer.storage.tables.tracks import Track

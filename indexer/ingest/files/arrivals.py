@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from indexer.ingest.discovery import Problem
-from indexer.ingest.stamps import probe
+from indexer.ingest.files.stamps import probe
+from indexer.ingest.finding.discovery import Problem
 from indexer.storage.metadata import MAX_TEXT, clean_text, from_tags
 from model.audio.cue import Sheet
 from model.audio.decoding import Audio

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from indexer.ingest.stamps import is_intact
+from indexer.ingest.files.stamps import is_intact
 from indexer.storage.database import Database
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File, Upload

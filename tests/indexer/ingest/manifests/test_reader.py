@@ -2,7 +2,7 @@ from unicodedata import normalize
 
 import pytest
 
-from indexer.ingest.manifest import read_manifest
+from indexer.ingest.manifests.reader import read_manifest
 from model.errors import SamesongError
 
 CLEAN = 'path,external_id,title,year\nrock/a.mp3,007,"Été, encore",1999\nb.mp3,008,,\n'

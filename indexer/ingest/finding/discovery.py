@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from indexer.ingest.names import COMPANION_SUFFIXES, SUFFIXES, is_system_folder
+from indexer.ingest.finding.names import COMPANION_SUFFIXES, SUFFIXES, is_system_folder
 from indexer.storage.metadata import clean_text
 from model.errors import SamesongError
 

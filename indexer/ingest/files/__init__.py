@@ -1,0 +1,1 @@
+"""What is known of a file, and of where a track's sound lies."""

@@ -1,0 +1,1 @@
+"""Find the audio files and cue sheets under the paths that the user names."""

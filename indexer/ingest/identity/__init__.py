@@ -1,0 +1,1 @@
+"""Decide which track a file is, and write that down."""

@@ -1,0 +1,1 @@
+"""Read the lists in which users describe their files."""
