@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -20,18 +20,20 @@ Signals = Sequence[Signal[Any]]
 class Indexes:
     def __init__(self, folder: Path, database: Database, device: torch.device) -> None:
         self.folder, self.database, self.gpu = folder, database, gpu_of(device)
-        self._keepers: dict[str, Any] = {}  # by kind
-
-    def vectors(self, signal: Signal[Any]) -> VectorKeeper:
-        new = VectorKeeper(self.folder, self.database, signal, self.gpu)
-        return self._keepers.setdefault(new.kind, new)
-
-    def hashes(self, signal: Signal[Any]) -> HashKeeper:
-        new = HashKeeper(self.folder, self.database, signal)
-        return self._keepers.setdefault(new.kind, new)
+        self._keepers: dict[str, VectorKeeper | HashKeeper] = {}  # by kind
 
     def keeper(self, signal: Signal[Any]) -> VectorKeeper | HashKeeper:
-        return self.vectors(signal) if signal.index == "vectors" else self.hashes(signal)
+        kind, place = signal.kinds[-1], (self.folder, self.database, signal)
+        if known := self._keepers.get(kind):
+            return known
+        new = VectorKeeper(*place, self.gpu) if signal.index == "vectors" else HashKeeper(*place)
+        return self._keepers.setdefault(kind, new)  # another thread may have been quicker
+
+    def vectors(self, signal: Signal[Any]) -> VectorKeeper:
+        return cast(VectorKeeper, self.keeper(signal))
+
+    def hashes(self, signal: Signal[Any]) -> HashKeeper:
+        return cast(HashKeeper, self.keeper(signal))
 
     def load(self, signals: Signals, report: Report = quietly) -> None:
         """Have these ready for queries, and let go of all others."""

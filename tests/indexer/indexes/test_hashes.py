@@ -14,7 +14,9 @@ from indexer.storage.tracks import delete_track
 from model.matching.hashes import HashTable, lookup
 
 SIGNAL = SimpleNamespace(
-    kinds=("numbers",), entries=lambda data: np.frombuffer(data, np.uint32).reshape(-1, 2)
+    kinds=("numbers",),
+    index="hashes",
+    entries=lambda data: np.frombuffer(data, np.uint32).reshape(-1, 2),
 )
 HASHES = np.arange(0, 5000, 7)
 
