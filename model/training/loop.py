@@ -94,7 +94,7 @@ def fit(
     """
     run = _Run(task, optimizer, plan, checkpoint)
     saved_at = time.monotonic()
-    for batch in _batches(plan, run.step):
+    for batch in _batches(plan, run.step, run.device):
         run.learn(batch)
         ends_epoch = run.step % plan.steps_per_epoch == 0
         if rank() == 0:
@@ -110,11 +110,15 @@ def fit(
     return run.epochs
 
 
-def _batches(plan: Plan, first_step: int) -> Iterator[Batch]:
+def _batches(plan: Plan, first_step: int, device: torch.device) -> Iterator[Batch]:
     """Each batch is read while the one before is learned."""
 
     def read(step: int) -> Batch:
-        return plan.batch(step, np.random.default_rng([plan.seed, rank(), step]))
+        batch = plan.batch(step, np.random.default_rng([plan.seed, rank(), step]))
+        if device.type != "cuda":
+            return batch
+        with torch.cuda.device(device):  # a new thread would pin its memory through the first GPU
+            return tuple(part.pin_memory() for part in batch)
 
     with ThreadPoolExecutor(1) as pool:
         coming = None
@@ -157,7 +161,7 @@ class _Run:
         self.optimizer.zero_grad()
         with _tuned_convolutions():
             with mixed_precision(self.device):
-                loss = self.forward(*(part.to(self.device) for part in batch))
+                loss = self.forward(*(part.to(self.device, non_blocking=True) for part in batch))
             self.scaler.scale(loss).backward()
         self.scaler.step(self.optimizer)
         self.scaler.update()
