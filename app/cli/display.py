@@ -107,8 +107,12 @@ def _plain(*headings: Column | str) -> Table:
 
 
 def _found(find: Find) -> str:
-    corrected = f", as {find.work_id}" if find.work_id != find.track.work_id else ""
-    return _label(find.track) + (" (deleted)" if find.track.deleted else "") + corrected
+    """With the work that it counts for, unless the track's own title says it."""
+    work = (
+        find.work_title if find.work_id == find.track.work_id else find.work_title or find.work_id
+    )
+    counted = f", as {work}" if work and work != find.track.title else ""
+    return _label(find.track) + (" (deleted)" if find.track.deleted else "") + counted
 
 
 def _label(track: Track) -> str:
@@ -135,7 +139,7 @@ def _reason(verdict: Verdict) -> str:
 
 
 def _percent(verdict: Verdict) -> str:
-    return f"{min(verdict.confidence or 0, 0.99):.0%}"
+    return "" if verdict.confidence is None else f"{min(verdict.confidence, 0.99):.0%}"
 
 
 def _stretch(start: float, end: float) -> str:

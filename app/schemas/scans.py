@@ -44,6 +44,7 @@ class Find(Candidate):
     decision: review.Decision | None = Field(description="A reviewer's, if there is one.")
     scan_id: ScanId
     scan_name: ScanName
+    scan_seconds: Seconds = told("The length of the scanned recording.", 3600.0)
     date: Day
 
     @classmethod
@@ -59,6 +60,7 @@ class Find(Candidate):
             doubt=doubt_about(found.verdict) if find.status == "doubtful" else None,
             decision=find.origin.decision,
             scan_name=find.scan.name,
+            scan_seconds=find.scan.duration_seconds,
             date=find.scan.date,
         )
 

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from indexer.errors import NotFoundError
+from indexer.errors import ConflictError, NotFoundError
 from indexer.scans.finds import VERDICT, reset, span_of, sum_up
 from indexer.scans.records import count_of, get_scan
 from indexer.storage.found_tracks import found_track_of, shown_track
 from indexer.storage.metadata import Text
-from indexer.storage.tables.scans import Find, Scan
+from indexer.storage.tables.scans import Find, Origin, Scan
 from indexer.storage.tracks import LARGEST_ID, get_track
 from indexer.storage.works import get_work
 from model.errors import SamesongError
@@ -45,6 +45,21 @@ class Decision(BaseModel):
         if self.status == "rejected" and len(self.model_dump(exclude_none=True)) > 1:
             raise ValueError("a rejected find takes no corrections")
         return self
+
+
+class NewFind(BaseModel):
+    """A play that the search has missed."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        json_schema_extra={"examples": [{"track_id": 17, "start_seconds": 60, "end_seconds": 95}]},
+    )
+
+    track_id: int = Field(description="The track that is played.")
+    start_seconds: float = Field(ge=0, description="In the scanned recording.")
+    end_seconds: float = Field(ge=0, description="In the scanned recording.")
+    relation: Relation = Field("version", description="How it is played.")
 
 
 def list_finds(
@@ -80,6 +95,23 @@ def decide(session: Session, find_id: int, decision: Decision | None) -> Find:
     sum_up(session, find.scan)
     session.refresh(find, ["work"])
     return find
+
+
+def add_find(session: Session, scan_id: str, play: NewFind) -> Find:
+    """It is confirmed. Without that decision it would be a doubtful find that does not count."""
+    scan, track = get_scan(session, scan_id), get_track(session, play.track_id)
+    if not (scan.kept and scan.checked_at):
+        raise ConflictError("a find can be added only to a kept scan that has a timeline")
+    end = min(play.end_seconds, scan.duration_seconds)
+    found = Alignment(play.start_seconds, end, 0, track.duration_seconds, 0, 1)
+    verdict = VERDICT.dump_python(Verdict(0, alignment=found, passages=(found,)), mode="json")
+    find = Find(
+        scan=scan, origin=Origin(found_track=found_track_of(session, track), verdict=verdict)
+    )
+    reset(find)
+    session.add(find)
+    session.flush()
+    return decide(session, find.id, Decision(status="confirmed", **dict(play)))
 
 
 def shown_verdict(find: Find) -> Verdict:

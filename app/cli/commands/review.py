@@ -4,15 +4,16 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from app.cli.commands.scans import open_database
+from app.cli.commands.scans import ScanId, open_database
 from app.cli.options import AsJson
 from indexer.terminal import make_cli
-from model.errors import SamesongError
 
 cli = make_cli("Confirm, correct or reject the finds of kept scans. The page lets you hear them.")
 
 FindId = Annotated[int, typer.Argument(metavar="FIND", help="From `review list`.")]
-Edge = Annotated[float | None, typer.Option(help="In seconds of the scanned recording.")]
+Relation = Literal["same_recording", "version"]
+EDGE = typer.Option(help="In seconds of the scanned recording.")
+TRACK_HELP = "The id of the track that is played."
 
 
 @cli.command("list")
@@ -45,10 +46,10 @@ def list_finds(
 def confirm(
     find_id: FindId,
     work: Annotated[str | None, typer.Option(help="The id of the work that it counts for.")] = None,
-    track: Annotated[int | None, typer.Option(help="The id of the track that is played.")] = None,
-    relation: Literal["same_recording", "version"] | None = None,
-    start: Edge = None,
-    end: Edge = None,
+    track: Annotated[int | None, typer.Option(help=TRACK_HELP)] = None,
+    relation: Relation | None = None,
+    start: Annotated[float | None, EDGE] = None,
+    end: Annotated[float | None, EDGE] = None,
 ) -> None:
     """Make a find count, with any corrections. This replaces an earlier decision."""
     corrections = {"work_id": work, "track_id": track, "relation": relation}
@@ -67,18 +68,34 @@ def undo(find_id: FindId) -> None:
     _decide(find_id)
 
 
-def _decide(find_id: int, **fields: Any) -> None:
-    from pydantic import ValidationError
+@cli.command()
+def add(
+    scan_id: ScanId,
+    track: Annotated[int, typer.Option(help=TRACK_HELP)],
+    start: Annotated[float, EDGE],
+    end: Annotated[float, EDGE],
+    relation: Relation = "version",
+) -> None:
+    """Add a play that the search has missed, as a confirmed find."""
+    from app.cli import display
+    from app.schemas.scans import Find
+    from indexer.scans import records, review
+    from indexer.storage.metadata import validated
 
+    given = {"track_id": track, "start_seconds": start, "end_seconds": end, "relation": relation}
+    play = validated(review.NewFind, given)
+    with open_database().writing() as session:
+        find = Find.of(review.add_find(session, records.scan_starting(session, scan_id).id, play))
+    display.show_finds([find])
+
+
+def _decide(find_id: int, **fields: Any) -> None:
     from app.cli import display
     from app.schemas.scans import Find
     from indexer.scans import review
+    from indexer.storage.metadata import validated
 
-    try:
-        decision = review.Decision(**fields) if fields else None
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise SamesongError(f"{problem['loc'][0]}: {problem['msg']}") from None
+    decision = validated(review.Decision, fields) if fields else None
     with open_database().writing() as session:
         find = Find.of(review.decide(session, find_id, decision))
     display.show_finds([find])

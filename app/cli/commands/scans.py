@@ -180,10 +180,7 @@ def _print_one(outcome: "Outcome", form: str, name: str | None, date: dt.date | 
     if not outcome.record:
         raise SamesongError(f"{outcome.file}: {outcome.error}")
     kept = outcome.record.scan
-    if outcome.state == "skipped" or (name or kept.name, date or kept.date) != (
-        kept.name,
-        kept.date,
-    ):
+    if outcome.state == "skipped" or name not in (None, kept.name) or date not in (None, kept.date):
         tell(f"note: {outcome.file} is already kept as {kept.name} of {kept.date}")
     _warn(outcome.file, outcome.record)
     _print_timeline(outcome.record, form, outcome.file.name)

@@ -16,10 +16,10 @@ from app.http.dependencies import (
 from app.schemas.scans import Find, FindPage
 from indexer.scans import review
 
-router = APIRouter(prefix="/finds", tags=["review"], route_class=GuardedRoute)
+router = APIRouter(tags=["review"], route_class=GuardedRoute)
 
 
-@router.get("", dependencies=[READER])
+@router.get("/finds", dependencies=[READER])
 def list_finds(
     catalogue: OpenCatalogue,
     status: Annotated[review.Status, Query(description="By default, the queue.")] = "doubtful",
@@ -34,14 +34,21 @@ def list_finds(
         return FindPage(items=[Find.of(find, with_path) for find in finds], total=total)
 
 
-@router.get("/{find_id}", dependencies=[READER])
+@router.get("/finds/{find_id}", dependencies=[READER])
 def get_find(catalogue: OpenCatalogue, find_id: int, with_path: WithPath = False) -> Find:
     """One find of a kept scan."""
     with catalogue.database.reading() as session:
         return Find.of(review.get_find(session, find_id), with_path)
 
 
-@router.put("/{find_id}/decision", dependencies=[ADMIN])
+@router.post("/scans/{scan_id}/finds", status_code=201, dependencies=[ADMIN])
+def add_find(catalogue: OpenCatalogue, scan_id: str, play: review.NewFind) -> Find:
+    """Add a play that the search has missed, as a confirmed find."""
+    with catalogue.database.writing() as session:
+        return Find.of(review.add_find(session, scan_id, play))
+
+
+@router.put("/finds/{find_id}/decision", dependencies=[ADMIN])
 def decide(
     catalogue: OpenCatalogue, find_id: int, decision: review.Decision, with_path: WithPath = False
 ) -> Find:
@@ -50,7 +57,7 @@ def decide(
         return Find.of(review.decide(session, find_id, decision), with_path)
 
 
-@router.delete("/{find_id}/decision", dependencies=[ADMIN])
+@router.delete("/finds/{find_id}/decision", dependencies=[ADMIN])
 def undo_decision(catalogue: OpenCatalogue, find_id: int, with_path: WithPath = False) -> Find:
     """Make a find what it was when it was found."""
     with catalogue.database.writing() as session:

@@ -11,7 +11,7 @@ export const span = (start, end) => `${clock(start)}–${clock(end)}`;
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => (share < 0.01 ? "<1%" : `${Math.min(Math.round(100 * share), 99)}%`);
 export const title = (track) => track.title ?? track.filename;
-export const credits = (track) => joined(track.artist, track.album, track.year);
+export const credits = (track) => joined(track.work_title !== track.title && track.work_title, track.artist, track.album, track.year);
 export const date = (text) => new Date(text).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export function keyShift(semitones) {

@@ -3,7 +3,6 @@ import { h } from "../lib/dom.js";
 import { edges } from "../listening/passages.js";
 import { workLink } from "./links.js";
 
-const MARGIN_SECONDS = 30;
 const STATUSES = { doubtful: ["Doubtful", ".doubt"], confirmed: ["Confirmed", ".good"], rejected: ["Rejected", ".bad"] };
 
 export const spanOf = (find) => edges(find.alignment, 0);
@@ -14,8 +13,8 @@ export function findBadges({ status, doubt, track }) {
   return [track.deleted && h("span.badge", "Deleted track"), text && h(`span.badge${kind}`, text)];
 }
 
-/** The player's first side: the find, and a little before and after it. */
-export function recordingSide(find, sound, length) {
+/** The player's first side: the find, and `margin` seconds before and after it. */
+export function recordingSide(find, sound, length, margin = 30) {
   const [start, end] = spanOf(find);
-  return { name: "Recording", start: Math.max(start - MARGIN_SECONDS, 0), end: Math.min(end + MARGIN_SECONDS, length), sound };
+  return { name: "Recording", start: Math.max(start - margin, 0), end: Math.min(end + margin, length), sound };
 }

@@ -1,5 +1,6 @@
 """Read a CSV manifest: a `path` column, any of the metadata fields, and free fields."""
 
+import codecs
 import csv
 import io
 from collections import defaultdict
@@ -13,10 +14,10 @@ from indexer.ingest.manifests.spelling import Speller
 from indexer.storage.metadata import FREE, Metadata, fold, joined, validated
 from indexer.storage.works import bare_iswc
 from model.errors import SamesongError
-from model.runtime.files import read_text
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 20
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of XLSX and ODS, and of XLS
 
 Labels = dict[str, Any]
 
@@ -60,9 +61,22 @@ def read_manifest(manifest: Path) -> Manifest:
     return Manifest({path: works.completed(given) for path, given in labels.items()}, notes)
 
 
+def _text(manifest: Path) -> str:
+    """With any kind of line ending. Without a mark, other encodings cannot be told apart."""
+    data = manifest.read_bytes()
+    if data.startswith(WORKBOOK_MARKS):
+        raise SamesongError(f"{manifest}: this is a workbook; save its sheet as CSV UTF-8")
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return io.StringIO(data.decode("utf-16" if is_wide else "utf-8-sig"), None).read()
+    except UnicodeDecodeError as error:
+        row = len((error.object[: error.start] + b".").splitlines())
+        raise ManifestError(manifest, row, "not UTF-8 text; save it as UTF-8") from None
+
+
 def _table(manifest: Path) -> tuple[int, list[str], list[list[str]]]:
     """The header's row number, the header, and the rows below. The header shows the delimiter."""
-    text = read_text(manifest)
+    text = _text(manifest)
     for number, line in enumerate(text.split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
             if "path" in map(bare, line.split(delimiter)):

@@ -31,6 +31,9 @@ def test_kept_scans_are_listed_edited_and_reviewed(empty):
     said("review", "undo", 2)
     assert [find["id"] for find in json.loads(said("review", "list", "--json"))["items"]] == [2]
 
+    said("review", "add", short, "--track", 2, "--start", 400, "--end", 450)
+    assert spans(json.loads(said("scans", "show", short, "--json"))["matches"]) == [(2, 400, 450)]
+
     with pytest.raises(SamesongError, match="start_seconds"):
         said("review", "confirm", 2, "--start", "nan")
     with pytest.raises(SamesongError, match="no scan"):

@@ -22,7 +22,7 @@ from tests.app.page.browsing import (
 )
 from tests.support.library import index, put
 from tests.support.music import ABSENT, tune
-from tests.support.scans import keep, play, programme
+from tests.support.scans import keep, play, programme, spans
 
 
 def length(number):
@@ -57,6 +57,8 @@ def test_scan_correct_a_find_and_export_the_report(page, site, tmp_path):
     playing(page, "/scans/", start - 2)
     page.keyboard.press("s")
     playing(page, "/tracks/2/audio")
+    page.keyboard.press("e")
+    playing(page, "/scans/", start + length(2) - 5)
     page.get_by_label("End", exact=True).fill(f"{start + 30:.1f}")
     page.keyboard.press("Enter")
     page.keyboard.type("wsong 4\n")
@@ -127,6 +129,20 @@ def test_review_by_keyboard_with_undo(page, site):
     expect(cells(page)).to_contain_text(["2020-Q2", "Song 2", "1", "0:28"])
     press(page, "Show 1 play of Song 2")
     expect(cells(page).first).to_contain_text("3:22–3:50")  # noqa: RUF001
+
+
+def test_unknown_music_is_named(page, site):
+    scan = keep(site.catalogue, play(1, 0, 600), date=dt.date(2018, 1, 1), name="missed")
+    visit(page, site, f"scans/{scan}")
+    page.get_by_role("button", name="Name 10:00").press("Enter")
+    page.keyboard.type("tune 4\n")
+    expect(page.locator(".review .badge")).to_have_text("Confirmed")
+    page.keyboard.press("Shift+ArrowRight")
+    page.keyboard.type("o")
+    with page.expect_response("**/decision"):
+        page.keyboard.type("c")
+    found = site.client.get(f"/scans/{scan}").json()["matches"]
+    assert spans(found) == [(1, 0, 600), (4, 600, 615)]
 
 
 def test_a_timeline_with_overlaps_speech_and_a_deleted_track(page, site, tmp_path):

@@ -96,6 +96,23 @@ def test_decisions_outlast_a_new_check(empty, client):
     assert used(client) == {"A": 100, "B": 89, "C": 60}
 
 
+def test_a_missed_play_is_added_and_outlasts_a_new_check(empty, client):
+    def add(track, start, end, scan_id=client.scan_id):
+        play = {"track_id": track, "start_seconds": start, "end_seconds": end}
+        return client.post(f"/scans/{scan_id}/finds", json=play, headers=ADMIN)
+
+    refused = add(3, 700, 600), add(3, 900, 1100), add(9, 600, 700), add(3, 600, 700, "none")
+    assert [answer.status_code for answer in refused] == [422, 422, 404, 404]
+    added = add(3, 600, 700).json()
+    assert (added["status"], added["relation"], added["work_id"]) == ("confirmed", "version", "C")
+    assert gaps(scan(client))[1:] == [(200, 600, "music"), (700, 1000, "music")]
+
+    keep(empty, play(3, 610, 690), again=client.scan_id)
+    assert used(client) == {"C": 100}
+    client.delete(f"/finds/{added['id']}/decision", headers=ADMIN)
+    assert used(client) == {}
+
+
 def test_a_deleted_tracks_play_stays_until_another_track_explains_it(empty, client):
     client.patch("/tracks/2", json={"title": "Last title", "work_id": "Z"}, headers=ADMIN)
     for track in (1, 2):

@@ -9,10 +9,13 @@ import { findBadges, findWork, recordingSide, spanOf } from "../../parts/finds.j
 import { scanLink, trackLink } from "../../parts/links.js";
 import { keyed } from "./keys.js";
 
+const MARGIN_SECONDS = 120; // within which an edge that is far off can still be heard
+const LEAD_SECONDS = 3;
+
 /** `decide` is given the decision, or null to withdraw the one that the find has. */
 export function editor(find, sound, decide) {
   const { track, alignment } = find, corrections = { ...find.decision };
-  const player = new Player([alignment], [recordingSide(find, sound, Infinity), trackSide(track)]);
+  const player = new Player([alignment], [recordingSide(find, sound, find.scan_seconds, MARGIN_SECONDS), trackSide(track)]);
   const [start, end] = edgeFields(find, player, corrections);
   const counted = h("p.grow", "Counts for ", findWork(find) || "its track, which has no work");
   const relation = select({ ...(!find.relation && { "": "As found" }), ...RELATIONS }, { onchange: () => (corrections.relation = relation.value || null) });
@@ -69,12 +72,14 @@ function edgeFields(find, player, corrections) {
     onkeydown: ({ key, target }) => ["Enter", "Escape"].includes(key) && target.closest("[tabindex]").focus({ preventScroll: true }),
   }));
 
-  return [["Start", "I"], ["End", "O"]].map(([label, key], edge) => {
+  return [["Start", "I", "B"], ["End", "O", "E"]].map(([label, key, hearKey], edge) => {
     const input = inputs[edge];
     const here = keyed(`${label} here`, key, () => {
       input.value = format.exactClock(player.moment(0));
       input.dispatchEvent(new Event("input"));
     });
-    return { input, element: h("div.row.end", field(label, input), here) };
+    const hear = keyed("Hear", hearKey, () => player.play(0, (format.secondsOf(input.value) || moments[edge]) - LEAD_SECONDS));
+    hear.ariaLabel = `Hear the ${label.toLowerCase()}`;
+    return { input, element: h("div.row.end", field(label, input), hear, here) };
   });
 }

@@ -1,12 +1,13 @@
 // The view of one scan: its progress, and then its timeline and its finds.
 import { download, get, request } from "../../lib/api.js";
 import { ask, askToDelete } from "../../lib/dialog.js";
-import { Status, button, field, fill, h, redraw } from "../../lib/dom.js";
+import { Status, button, field, fill, h, redraw, table } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { isUnfinished, showJob, watcher } from "../../lib/jobs.js";
 import { listen } from "../../listening/bar.js";
 import { fileSound, scanSound } from "../../listening/sound.js";
 import { candidate } from "../../parts/candidate.js";
+import { choose, findTracks } from "../../parts/chooser.js";
 import { findBadges, findWork, recordingSide, spanOf } from "../../parts/finds.js";
 import { back, trackLink } from "../../parts/links.js";
 import { verdict, warnings } from "../../parts/ranking.js";
@@ -67,7 +68,8 @@ export function scanView(id, parameters) {
 
 function result(scan, path, sound, moment) {
   const { matches, doubtful, rejected, duration_seconds: length } = scan, status = new Status();
-  const unknown = scan.gaps.filter((gap) => gap.kind === "music").reduce((sum, gap) => sum + gap.end_seconds - gap.start_seconds, 0);
+  const stretches = scan.gaps.filter((gap) => gap.kind === "music");
+  const unknown = stretches.reduce((sum, gap) => sum + gap.end_seconds - gap.start_seconds, 0);
   const playFrom = (seconds) => listen(scan.name, sound, length, seconds);
   const save = (kind, options) => () => status.during(() => download(`${path}/${kind}`, options, `${scan.name.replace(/\.\w{2,4}$/, "")}.${kind}`));
   const card = (find) => candidate(find, recordingSide(find, sound, length), {
@@ -86,5 +88,21 @@ function result(scan, path, sound, moment) {
       h("div.row", button(moment ? `Play from ${format.clock(moment)}` : "Play", () => playFrom(moment || 0), ".primary"), h("span.grow"),
         h("div.row", button("Export CSV", save("csv")), button("Export cue sheet", save("cue", { filename: scan.name })))), status.element),
     section(null, matches), section("Just below the threshold; these count once confirmed", doubtful), section("Rejected", rejected),
+    scan.kept && stretches.length > 0 && unknownMusic(stretches, path, playFrom),
   ];
+}
+
+/** Naming a stretch adds a confirmed find, whose edges and work can then be corrected. */
+function unknownMusic(stretches, path, playFrom) {
+  const name = async ({ start_seconds, end_seconds }) => {
+    const find = await choose("Which track is played?", null, findTracks, "Add the play",
+      ({ value }) => request("POST", `${path}/finds`, { json: { track_id: value, start_seconds, end_seconds } }));
+    if (find) location.hash = `#/finds/${find.id}`;
+  };
+  const when = (gap) => format.span(gap.start_seconds, gap.end_seconds);
+  return table([
+    ["Unknown music", "", when],
+    ["Hear", ".number", (gap) => button("Play", () => playFrom(gap.start_seconds), ".small", { "aria-label": `Play ${when(gap)}` })],
+    ["Name", ".number", (gap) => button("Name it", () => name(gap), ".small", { "aria-label": `Name ${when(gap)}` })],
+  ], stretches);
 }

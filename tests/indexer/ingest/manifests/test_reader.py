@@ -23,8 +23,9 @@ CLEAN = 'path,external_id,title,year\nrock/a.mp3,007,"Été, encore",1999\nb.mp3
         CLEAN.replace(" ", "\xa0"),
     ],
 )
-def test_a_manifest_as_people_save_it(tmp_path, text):
-    (tmp_path / "m.csv").write_bytes(text.encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_manifest_as_people_save_it(tmp_path, text, encoding):
+    (tmp_path / "m.csv").write_bytes(text.encode(encoding))
     assert read_manifest(tmp_path / "m.csv").labels == {
         tmp_path / "rock/a.mp3": {"external_id": "007", "title": "Été, encore", "year": 1999},
         tmp_path / "b.mp3": {"external_id": "008"},
@@ -43,7 +44,8 @@ def test_a_manifest_as_people_save_it(tmp_path, text):
         (b"path,work_id,iswc\na,W,T0000000010\nb,W,T0000000021\n", "row 3: .* another ISWC"),
         (b"path,notes\na.mp3," + b"x" * 20_001, "row 2: fields notes 'xxx"),
         (b"path,title,Title\n", "row 1: the column title stands twice"),
-        ("path,title\na.mp3,Été\n".encode("cp1252"), "save it as UTF-8"),
+        ("path,title\na.mp3,Été\n".encode("cp1252"), "row 2: .* save it as UTF-8"),
+        (b"PK\x03\x04\x14\x00\xff", "a workbook; save its sheet as CSV"),
     ],
 )
 def test_a_fault_is_named(tmp_path, content, message):
