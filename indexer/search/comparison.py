@@ -26,7 +26,7 @@ def compare(name: str, recogniser: Recogniser, query: Audio, track: Audio) -> Co
     """The query has the features of a query, and the track those that would be stored."""
     recogniser.complete(both := [dict(query.features), dict(track.features)])
     matcher, music = recogniser.matcher(both[0], MemorySource(both[1:])), recogniser.music
-    (finding,) = matcher.run(1, None)
+    (finding,) = matcher.run(1, None).findings
     verdict = finding.explained(query.duration_seconds, track.duration_seconds)
     aligned = cast(MusicEvidence, finding.pair.evidence[music.name]).aligned
     similarity = partial(matcher.queries[music].examiner.similarity, aligned)

@@ -72,8 +72,8 @@ def versions(catalogue: Catalogue, track_id: int, options: Options) -> Answer:
 def _answer(
     session: Session, model: str, matcher: Matcher, seconds: float, options: Options
 ) -> Answer:
-    candidates = candidates_of(session, matcher.run(**asdict(options)), seconds)
-    return Answer(model, seconds, candidates, match_count=matcher.match_count)
+    findings, count = matcher.run(**asdict(options))
+    return Answer(model, seconds, candidates_of(session, findings, seconds), match_count=count)
 
 
 def candidates_of(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from model.matching.calibration import Calibration
 from model.matching.verdict import RECORDING, Verdict, judge, passages_of
@@ -32,6 +32,11 @@ class Finding:
         return self.verdict.with_passages(passages, query_seconds, track_seconds)
 
 
+class Ranking(NamedTuple):
+    findings: list[Finding]  # the best first
+    match_count: int  # among all that were examined, whatever the limit
+
+
 class Matcher:
     """For one query, whose features are complete. The first signal leads the search."""
 
@@ -44,7 +49,6 @@ class Matcher:
         timer: Timer = nullcontext,
     ) -> None:
         self.calibration, self.source, self.timer = calibration, source, timer
-        self.match_count = 0  # of the last run, whatever its limit
         prepared = ((signal, signal.prepare(features)) for signal in signals)
         self.queries = {signal: query for signal, query in prepared if query is not None}
 
@@ -54,7 +58,7 @@ class Matcher:
         rerank: int | None,
         matches_only: bool = False,
         min_confidence: float | None = None,
-    ) -> list[Finding]:
+    ) -> Ranking:
         """The best `limit` tracks. Those past the first signal's `rerank` are not examined."""
         with self.timer("shortlist"):
             pairs, rest = self.propose(limit, rerank)
@@ -68,10 +72,9 @@ class Matcher:
         if min_confidence:
             findings = [f for f in findings if (f.verdict.confidence or 0) >= min_confidence]
         matches = [finding for finding in findings if finding.verdict.is_match]
-        self.match_count = len(matches)
         crowding = _crowding_copies(matches, limit)
         shown = matches if matches_only else findings
-        return [finding for finding in shown if finding.track not in crowding][:limit]
+        return Ranking([f for f in shown if f.track not in crowding][:limit], len(matches))
 
     def propose(self, limit: int, rerank: int | None) -> tuple[list[Pair], list[Pair]]:
         """The tracks to examine; and the first signal's next ones, up to `limit` in all."""

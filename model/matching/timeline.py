@@ -43,6 +43,7 @@ class TimelineSettings:
     restart_seconds: float = 5.0  # a jump back to within this of where a play began starts another
     shortest_rest_seconds: float = 3.0  # of a play that has given way to a copy of its recording
     copy_probe_seconds: float = 15.0
+    hush_db: float = 45.0  # below its loud passages, a track is silent
 
     # The search for versions. Short windows find the pieces of a medley, and long ones a distant
     # cover. What is left between the matches is often one whole song, the strongest query of all.

@@ -42,9 +42,8 @@ def test_it_is_stored_indexed_and_searched(catalogue, toy, music):
 
     with catalogue.database.reading() as session:
         features = recogniser.completed(as_audio(tune(ABSENT).samples, recogniser).features)
-        findings = recogniser.matcher(features, CatalogueSource(session, catalogue.indexes)).run(
-            9, 9
-        )
+        source = CatalogueSource(session, catalogue.indexes)
+        findings = recogniser.matcher(features, source).run(9, 9).findings
 
     pairs = {finding.track: finding.pair for finding in findings}
     assert pairs[7].proposals["loudness"].rank == 0

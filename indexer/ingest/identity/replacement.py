@@ -36,7 +36,8 @@ def is_same_recording(session: Session, recogniser: Recogniser, track: Track, au
     )
     if not stored.keys() >= set(recogniser.music.kinds):
         return False
-    for finding in recogniser.matcher(audio.features, MemorySource([stored])).run(1, None):
+    matcher = recogniser.matcher(audio.features, MemorySource([stored]))
+    for finding in matcher.run(1, None).findings:
         if finding.verdict.relation == "same_recording":
             verdict = finding.explained(audio.duration_seconds, track.duration_seconds)
             return _is_enough((verdict.track_share or 0) * track.duration_seconds, track, audio)

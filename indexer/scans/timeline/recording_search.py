@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from indexer.scans.timeline.plays import Play, windows
-from indexer.scans.timeline.recordings import settle_recordings
+from indexer.scans.timeline.recordings import settle_recordings, without_cut_silence
 from indexer.search.queries import candidates_of
 from indexer.search.source import CatalogueSource
 from model.features import Features
@@ -13,6 +13,7 @@ from model.matching.memory import MemorySource
 from model.recogniser import Recogniser
 from model.signals.base import Pair
 from model.signals.music.frames import Frames
+from model.signals.music.stored_cqt import CQT
 from model.signals.peaks.signal import Peaks
 
 # The search goes through parts of this length, which bounds its memory, and this overlap.
@@ -31,7 +32,13 @@ class RecordingSearch:
         for start, end in windows((0, seconds), PART_SECONDS, PART_OVERLAP_SECONDS):
             found += self._between(start, end)
             reached(end)
-        return settle_recordings(found, self._are_copies, self.recogniser.calibration.timeline)
+        settings, cqt = self.recogniser.calibration.timeline, self.features[CQT]
+        tracks = (self.source.read(CQT, [play.track.id]).get(play.track.id) for play in found)
+        found = [
+            without_cut_silence(play, cqt, track, settings) if track else play
+            for play, track in zip(found, tracks, strict=True)
+        ]
+        return settle_recordings(found, self._are_copies, settings)
 
     def _between(self, start: float, end: float) -> Iterator[Play]:
         part = self.peaks.cut(self.features, start, end)

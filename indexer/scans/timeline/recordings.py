@@ -3,12 +3,38 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from indexer.scans.timeline.plays import Play, free_parts, length, spanning
+from model.arrays import Ints
 from model.matching.timeline import TimelineSettings
+from model.signals.music.stored_cqt import COLUMN, STEPS_PER_DB
 from model.signals.passage import Alignment
+from model.units import COLUMN_SECONDS
 
 # Whether the second play's track has the first one's recording where the two overlap.
 AreCopies = Callable[[Play, Play], bool]
+
+
+def without_cut_silence(
+    play: Play, query_cqt: bytes, track_cqt: bytes, settings: TimelineSettings
+) -> Play:
+    """A track's silent ends belong to a play only if nothing else is heard in their time."""
+    (passage,), span = play.passages, list(play.span)
+    ours, theirs = (np.frombuffer(cqt, COLUMN)["peak_db"] for cqt in (query_cqt, track_cqt))
+
+    def levels(*seconds: float) -> Ints:
+        first, last = sorted(int(edge / COLUMN_SECONDS) for edge in seconds)
+        return ours[min(first, len(ours) - 1) : last + 1]
+
+    hush = settings.hush_db * STEPS_PER_DB
+    audible = np.flatnonzero(theirs > np.quantile(theirs, 0.95) - hush)[[0, -1]] + (0, 1)
+    edges = np.interp(audible * COLUMN_SECONDS, *passage.points().T[::-1]).tolist()
+    silent = np.quantile(levels(*span), 0.95) - hush / 2
+    for side, edge in enumerate(edges):
+        if np.median(levels(span[side], edge)) > silent:
+            span[side] = edge
+    return play.over(*span) if span[0] < span[1] else play
 
 
 def settle_recordings(

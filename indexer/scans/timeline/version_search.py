@@ -76,7 +76,7 @@ class VersionSearch:
             if isinstance(signal, Peaks):
                 query.heard = {}  # its index has been asked already
         least = min(settings.doubtful_confidence, self.recogniser.calibration.match_confidence)
-        best = matcher.run(settings.candidates_per_window, rerank, False, least)
+        best = matcher.run(settings.candidates_per_window, rerank, False, least).findings
         findings = {finding.track: finding for finding in best}
         for found in candidates_of(self.source.session, best, end - start):
             if play := _core(found, findings[found.track.id], settings):

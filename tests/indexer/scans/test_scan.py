@@ -106,6 +106,16 @@ def test_nothing_is_joined_across_other_sound(catalogue, relation, between):
     assert spans(timeline) == pytest.approx(spans_of(edges, *parts), abs=1.5)
 
 
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_tracks_silent_ends_count_only_if_they_are_played(catalogue, tmp_path, is_cut):
+    song = piece(ABSENT, 10, 30)
+    padded = np.pad(song, round(2.5 * SAMPLE_RATE))
+    write_wav(tmp_path / "more" / "padded.wav", padded)
+    index_folder(catalogue, tmp_path / "more")
+    timeline, edges = scanned(catalogue, talk(9), song if is_cut else padded, talk(9))
+    assert spans(timeline) == pytest.approx(spans_of(edges, 1), abs=0.7)
+
+
 def test_a_crossfade_overlaps(catalogue):
     fade = np.linspace(0, 1, 6 * SAMPLE_RATE, dtype=np.float32)
     both = piece(1, 20, 26) * fade[::-1] + piece(2, 10, 16) * fade

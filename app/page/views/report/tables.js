@@ -32,7 +32,7 @@ export const TABLES = {
     none: "No plays in this period.",
     columns: () => [
       ["Scan", "", where],
-      ["Track", "", (row) => [row.title ?? `Track ${row.track_id}`, h("p.fine", format.joined(row.artist, RELATIONS[row.relation],
+      ["Track", "", (row) => [row.title ?? `Track ${row.track_id}`, h("p.fine", format.joined(row.artist, row.work_id, RELATIONS[row.relation],
         row.status !== "sure" && row.status, row.deleted && "deleted track", !row.plays && "part of another play"))]],
       TIME,
       ["Find", ".number", (row) => h("a", { href: `#/finds/${row.find_id}` }, "Open")],
