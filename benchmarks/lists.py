@@ -1,7 +1,8 @@
 """Time the list routes on a catalogue of metadata alone, and the joining of links into groups.
 
-python benchmarks/lists.py [TRACKS]
+    python benchmarks/lists.py [TRACKS]
 
+It uses an empty PostgreSQL database if SAMESONG_DATABASE_URL names one.
 Every track has a work of its own, a file and free fields. Half of them are in groups of two.
 """
 
@@ -70,9 +71,10 @@ def time_routes(catalogue: Catalogue, count: int) -> None:
     del made
     client = TestClient(create_api(catalogue), "http://localhost")
     for route in (route.format(last=count - 1000) for route in ROUTES):
-        start = time.process_time()
+        start, cpu = time.perf_counter(), time.process_time()
         client.get(route).raise_for_status()
-        print(f"{route}: {time.process_time() - start:.2f} CPU seconds")
+        seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+        print(f"{seconds:6.2f} s {cpu:6.2f} s of CPU  {route}")
 
 
 def time_joining(count: int) -> None:
@@ -98,7 +100,7 @@ def main(tracks: str = "100000") -> None:
     for size in (count // 100, count // 10, count):
         time_joining(size)
     with tempfile.TemporaryDirectory() as data:
-        time_routes(Catalogue(Settings(data_dir=Path(data), database_url=None)), count)
+        time_routes(Catalogue(Settings(data_dir=Path(data))), count)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
     python benchmarks/recordings.py DATA_DIR [--clips DIR]... [--timelines DIR]...
 
+Clips are posted to `/identify`, and timelines go through `samesong scan`.
 A clip is named after its track, up to a hyphen: `pop.00015-at10.mp3` is from `pop.00015.mp3`.
 A folder of timelines has `queries/` and `annotations.csv`, from `recordings_programme.py` or from
 Pex's toolkit. Its `matches.csv` is written for that toolkit's scorer.
@@ -9,68 +10,86 @@ Pex's toolkit. Its `matches.csv` is written for that toolkit's scorer.
 
 import argparse
 import csv
+import io
+import json
 import math
+import os
+import subprocess
 import time
-from collections import Counter
+import wave
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
-from clips import read_samples
+import av
+import httpx2
+from service import SAMESONG, server, use_catalogue
 
-from indexer.catalogue import Catalogue
-from indexer.scans.scan import scan
-from indexer.search.queries import Candidate, identify
-from indexer.storage.settings import Settings
-from model.audio.decoding import Audio
-from model.runtime.processes import tune_process
-from model.units import SAMPLE_RATE
-
-CUTS = {
-    "whole": slice(None),
-    "first 5 s": slice(5 * SAMPLE_RATE),
-    "last 5 s": slice(-5 * SAMPLE_RATE, None),
+CUT_SECONDS = 5
+EDGES = {
+    "query_begin": "query_start_seconds",
+    "query_end": "query_end_seconds",
+    "reference_begin": "track_start_seconds",
+    "reference_end": "track_end_seconds",
 }
-EDGES = ("query_begin", "query_end", "reference_begin", "reference_end")
 
 
-def name_of(found: Candidate) -> str:
-    return Path(found.track.filename).stem
+def name_of(found: dict[str, Any]) -> str:
+    return Path(found["track"]["filename"]).stem
 
 
-def name_clips(catalogue: Catalogue, folder: Path) -> None:
-    extractors = catalogue.models.active().recogniser.extractors(query=True)
-    clips = {file: read_samples(file) for file in sorted(folder.iterdir())}
-    for name, cut in CUTS.items():
-        tally, started = Counter[str](), time.process_time()
-        for file, samples in clips.items():
-            answer = identify(catalogue, Audio.of(samples[cut], extractors), 10, None, True)
-            for found in answer.candidates:
-                side = "right" if name_of(found) == file.name.split("-")[0] else "wrong"
-                tally[f"{side} {found.verdict.relation}"] += 1
-        seconds = (time.process_time() - started) / len(clips)
-        print(
-            f"{len(clips)} clips, {name}: {dict(sorted(tally.items()))}, {seconds:.2f} CPU s each"
-        )
+def cuts(file: Path) -> dict[str, bytes]:
+    """The file as it is, and its two ends as WAV at its own sample rate."""
+    with av.open(file) as container:
+        rate, mono = container.streams.audio[0].rate, av.AudioResampler("s16", "mono")
+        frames = (part for frame in container.decode(audio=0) for part in mono.resample(frame))
+        sound = b"".join(frame.to_ndarray().tobytes() for frame in frames)
+    size, uploads = 2 * rate * CUT_SECONDS, {"whole": file.read_bytes()}
+    for name, part in (("first", sound[:size]), ("last", sound[-size:])):
+        with wave.open(upload := io.BytesIO(), "wb") as wav:
+            wav.setparams((1, 2, rate, 0, "NONE", ""))
+            wav.writeframes(part)
+        uploads[f"{name} {CUT_SECONDS} s"] = upload.getvalue()
+    return uploads
 
 
-def scan_timelines(catalogue: Catalogue, folder: Path) -> list[dict]:
-    extractors = catalogue.models.active().recogniser.extractors(query=True)
-    rows, seconds, started = [], 0.0, time.process_time()
-    for file in sorted((folder / "queries").iterdir()):
-        timeline = scan(catalogue, Audio.of(read_samples(file), extractors).features)
-        seconds += timeline.duration_seconds
-        for match in timeline.matches:
-            found = match.verdict.alignment
-            assert found
-            edges = (
-                found.query_start_seconds,
-                found.query_end_seconds,
-                found.track_start_seconds,
-                found.track_end_seconds,
+def name_clips(client: httpx2.Client, folder: Path) -> None:
+    files, tallies = sorted(folder.iterdir()), defaultdict[str, Counter[str]](Counter)
+    for file in files:
+        for cut, upload in cuts(file).items():
+            answer = client.post("/identify", files={"file": upload}).json()
+            tallies[cut].update(
+                f"{'right' if name_of(found) == file.name.split('-')[0] else 'wrong'} {relation}"
+                for found in answer["candidates"]
+                if (relation := found["relation"])
             )
-            names = {"query_id": file.stem, "reference_id": name_of(match)}
-            rows.append(names | dict(zip(EDGES, edges, strict=True)))
-    print(f"{folder}: {seconds / (time.process_time() - started):.0f} s of sound a CPU second")
-    return rows
+    for cut, tally in tallies.items():
+        print(f"{len(files)} clips, {cut}: {dict(sorted(tally.items()))}")
+
+
+def scanned(folder: Path, keep: bool = False) -> dict[str, dict[str, Any]]:
+    """The timeline of each file, by its name without the suffix."""
+    command = [SAMESONG, "scan", "--json", "--keep" if keep else "--no-keep", folder]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    scans = {Path(scan["file"]).stem: scan for scan in map(json.loads, process.stdout)}
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0
+    seconds = sum(scan["duration_seconds"] for scan in scans.values())
+    print(
+        f"{folder.name}: {seconds:.0f} s of sound, {seconds / (time.perf_counter() - start):.0f}"
+        f" times real time with start-up, in at most {used.ru_maxrss // 1024} MB"
+    )
+    return scans
+
+
+def scan_timelines(folder: Path) -> list[dict]:
+    return [
+        {"query_id": name, "reference_id": name_of(match)}
+        | {column: match["alignment"][field] for column, field in EDGES.items()}
+        for name, scan in scanned(folder / "queries").items()
+        for match in scan["matches"]
+    ]
 
 
 def score_timelines(rows: list[dict], folder: Path) -> None:
@@ -80,7 +99,9 @@ def score_timelines(rows: list[dict], folder: Path) -> None:
     for row in rows:
         if piece := pieces.get(key := (row["query_id"], row["reference_id"])):
             named.add(key)
-            if all(abs(row[edge] - float(piece[edge])) <= 1 for edge in EDGES[:2]):
+            if all(
+                abs(row[edge] - float(piece[edge])) <= 1 for edge in ("query_begin", "query_end")
+            ):
                 timed.add(key)
         else:
             false += 1
@@ -105,12 +126,13 @@ def main() -> None:
     parser.add_argument("--clips", type=Path, action="append", default=[])
     parser.add_argument("--timelines", type=Path, action="append", default=[])
     options = parser.parse_args()
-    tune_process()
-    catalogue = Catalogue(Settings(data_dir=options.data_dir, database_url=None))
-    for folder in options.clips:
-        name_clips(catalogue, folder)
+    use_catalogue(str(options.data_dir))
+    if options.clips:
+        with server() as client:
+            for folder in options.clips:
+                name_clips(client, folder)
     for folder in options.timelines:
-        rows = scan_timelines(catalogue, folder)
+        rows = scan_timelines(folder)
         score_timelines(rows, folder)
         write_matches(rows, folder / "matches.csv")
 
