@@ -15,7 +15,7 @@ from model.training.recipes import Recipe
 from model.training.triplet import SEGMENT_CROP_COLUMNS
 from model.units import BINS
 
-TRIAL_CROPS = 2
+TRIAL_CROPS = {"cpu": 2, "cuda": 24}  # with fewer, a GPU mostly waits for its next kernel
 WEIGHT_COPIES = 5  # the weights, their gradients, Adam's two moments and the best epoch
 IDLE_BYTES = 700 * 2**20  # a worker with its libraries loaded
 
@@ -34,17 +34,18 @@ def training_cost(base: Recogniser, recipe: Recipe, tracks: int) -> Cost:
     crop = np.random.default_rng(0).random((columns, BINS), np.float32)
     if not isinstance(embedder, VINet):
         (crop,) = analyser.embedder_inputs([crop])
-    crops = torch.from_numpy(np.stack([crop] * TRIAL_CROPS)).to(base.device)
+    count = TRIAL_CROPS.get(base.device.type, TRIAL_CROPS["cpu"])
+    crops = torch.from_numpy(np.stack([crop] * count)).to(base.device)
     embedder.to(base.device).train()
 
     kept_bytes = _step(embedder, crops)  # the first step also prepares the kernels
     started = time.perf_counter()
     _step(embedder, crops)
-    crop_seconds = (time.perf_counter() - started) / TRIAL_CROPS
+    crop_seconds = (time.perf_counter() - started) / count
 
     batch = min(recipe.works_per_batch, tracks) * recipe.versions_per_work
     weight_bytes = sum(weight.nbytes for weight in embedder.parameters())
-    batch_bytes = kept_bytes * batch / TRIAL_CROPS
+    batch_bytes = kept_bytes * batch / count
     return Cost(
         round(IDLE_BYTES + WEIGHT_COPIES * weight_bytes + batch_bytes),
         crop_seconds * tracks * recipe.versions_per_work * recipe.epochs,
