@@ -9,6 +9,7 @@ from app.limits import MOST_CANDIDATES, RERANK_HELP
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Words = Annotated[list[str] | None, typer.Argument(help="Words that must all occur.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 ModelName = Annotated[
     str | None,

@@ -25,6 +25,10 @@ async def _jobs(request: Request) -> Jobs:
     return request.app.state.jobs
 
 
+async def _is_admin(request: Request) -> bool:
+    return request.app.state.access.is_admin(request.headers)
+
+
 async def _period(
     since: Annotated[dt.date | None, Query(description="The first programme date.")] = None,
     until: Annotated[dt.date | None, Query(description="The last programme date.")] = None,
@@ -39,6 +43,7 @@ async def _core(request: Request) -> AsyncIterator[None]:
 
 OpenCatalogue = Annotated[Catalogue, Depends(_catalogue)]
 JobQueue = Annotated[Jobs, Depends(_jobs)]
+IsAdmin = Annotated[bool, Depends(_is_admin)]
 Days = Annotated[Period, Depends(_period)]
 Media = Annotated[UploadFile, File(description="An audio or video file, in any common format.")]
 Words = Annotated[str, Query(max_length=MAX_TEXT, description="Words that must all occur.")]

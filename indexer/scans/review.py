@@ -10,10 +10,12 @@ from sqlalchemy.orm import Session
 
 from indexer.errors import ConflictError, NotFoundError
 from indexer.scans.finds import VERDICT, reset, span_of, sum_up
+from indexer.scans.passages import moved_edges
 from indexer.scans.records import count_of, get_scan
 from indexer.storage.found_tracks import found_track_of, shown_track
 from indexer.storage.metadata import Text
 from indexer.storage.tables.scans import Find, Origin, Scan
+from indexer.storage.tables.tracks import Track
 from indexer.storage.tracks import LARGEST_ID, get_track
 from indexer.storage.works import get_work
 from model.errors import SamesongError
@@ -102,8 +104,7 @@ def add_find(session: Session, scan_id: str, play: NewFind) -> Find:
     scan, track = get_scan(session, scan_id), get_track(session, play.track_id)
     if not (scan.kept and scan.checked_at):
         raise ConflictError("a find can be added only to a kept scan that has a timeline")
-    end = min(play.end_seconds, scan.duration_seconds)
-    found = Alignment(play.start_seconds, end, 0, track.duration_seconds, 0, 1)
+    found = _unaligned(play.start_seconds, min(play.end_seconds, scan.duration_seconds), track)
     verdict = VERDICT.dump_python(Verdict(0, alignment=found, passages=(found,)), mode="json")
     find = Find(
         scan=scan, origin=Origin(found_track=found_track_of(session, track), verdict=verdict)
@@ -117,15 +118,13 @@ def add_find(session: Session, scan_id: str, play: NewFind) -> Find:
 def shown_verdict(find: Find) -> Verdict:
     """The verdict that it was found with, and what a reviewer has changed."""
     verdict = VERDICT.validate_python(find.origin.verdict)
-    track = shown_track(find.found_track)
-    is_other = find.found_track is not find.origin.found_track
-    if (found := verdict.alignment) and (
-        is_other or span_of(verdict) != (find.start_seconds, find.end_seconds)
-    ):
-        if is_other:  # nothing is known of where it lies in that track
-            found = Alignment(find.start_seconds, find.end_seconds, 0, track.duration_seconds, 0, 1)
-        moved = _with_edges(found, find.start_seconds, find.end_seconds, track.duration_seconds)
-        verdict = verdict.with_passages([moved], find.scan.duration_seconds, track.duration_seconds)
+    track, span = shown_track(find.found_track), (find.start_seconds, find.end_seconds)
+    lengths = find.scan.duration_seconds, track.duration_seconds
+    if find.found_track is not find.origin.found_track:
+        verdict = verdict.with_passages([_unaligned(*span, track)], *lengths)
+    elif verdict.alignment and span_of(verdict) != span:
+        moved = moved_edges(verdict.alignment, *span, track.duration_seconds)
+        verdict = verdict.with_passages([moved], *lengths)
     relation: Relation = "same_recording" if find.relation == "same_recording" else "version"
     return replace(verdict, is_match=find.counts, relation=relation if find.counts else None)
 
@@ -152,10 +151,6 @@ def _correct(session: Session, find: Find, decision: Decision) -> None:
     find.relation = decision.relation or find.relation
 
 
-def _with_edges(found: Alignment, start: float, end: float, track_seconds: float) -> Alignment:
-    """The edges in the track move with those in the recording, at the find's tempo."""
-    since = found.track_start_seconds + (start - found.query_start_seconds) * found.tempo_ratio
-    since = min(max(since, 0), track_seconds)
-    until = min(since + (end - start) * found.tempo_ratio, track_seconds)
-    path = tuple((q, t) for q, t in found.path if start < q < end and since < t < until)
-    return Alignment(start, end, since, until, found.key_shift_semitones, found.tempo_ratio, path)
+def _unaligned(start: float, end: float, track: Track) -> Alignment:
+    """Nothing is known of where it lies in the track."""
+    return Alignment(start, end, 0, min(end - start, track.duration_seconds), 0, 1)

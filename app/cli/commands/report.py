@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.commands.scans import open_database
 from app.cli.dates import Since, Until
+from app.cli.opening import open_database
 from indexer.terminal import tell
 
 

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from app.cli.commands.scans import ScanId, open_database
+from app.cli.commands.scans import ScanId
+from app.cli.opening import open_database
 from app.cli.options import AsJson
 from indexer.terminal import make_cli
 

@@ -11,14 +11,14 @@ import typer
 
 from app.cli.arguments import chosen_form, files_under, started_decoders
 from app.cli.dates import Since, Until, date_option
-from app.cli.options import AsCsv, AsJson
+from app.cli.opening import open_database
+from app.cli.options import AsCsv, AsJson, Words
 from indexer.terminal import make_cli, showing_progress, tell
 from model.errors import SamesongError
 
 if TYPE_CHECKING:
     from indexer.scans.files import Outcome
     from indexer.scans.records import Record
-    from indexer.storage.database import Database
 
 cli = make_cli("List, open, check again and delete the scans that are kept.")
 
@@ -65,18 +65,19 @@ def scan(
 
 @cli.command("list")
 def list_scans(
-    words: Annotated[str, typer.Argument(help="Words of the name.")] = "",
+    words: Words = None,
     since: Since = None,
     until: Until = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the kept scans, the latest programme first."""
+    """List the kept scans, or search their names. The latest programme comes first."""
     from app.cli import display
     from app.schemas.scans import ScanPage, ScanSummary
     from indexer.scans import records
 
+    text, period = " ".join(words or []), records.Period(since, until)
     with open_database().reading() as session:
-        found, total = records.list_scans(session, words, records.Period(since, until), None, 0)
+        found, total = records.list_scans(session, text, period, None, 0)
     page = ScanPage(items=list(map(ScanSummary.brief, found)), total=total)
     if as_json:
         print(page.model_dump_json())
@@ -163,17 +164,6 @@ def delete(scan_ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> N
         for scan_id in chosen:
             records.delete_scan(session, scan_id)
     print(f"{len(chosen)} deleted")
-
-
-def open_database() -> "Database":
-    """For the commands that need no model."""
-    from indexer.storage.database import Database
-    from indexer.storage.settings import read_settings
-    from migrations.earlier_scans import convert_earlier_scans
-
-    database = Database(settings := read_settings())
-    convert_earlier_scans(database, settings)
-    return database
 
 
 def _print_one(outcome: "Outcome", form: str, name: str | None, date: dt.date | None) -> None:

@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.opening import open_database
+from app.cli.options import Words
 from app.cli.output import writing_csv
 from indexer.terminal import make_cli
 from model.errors import SamesongError
 
 if TYPE_CHECKING:
-    from indexer.storage.database import Database
     from indexer.storage.metadata import WorkMetadata
-    from indexer.storage.settings import Settings
 
 cli = make_cli("List and edit the works, and settle the groups that `samesong groups` suggests.")
 
-Words = Annotated[list[str] | None, typer.Argument(help="Words that must all occur.")]
 Out = Annotated[Path | None, typer.Option(dir_okay=False, help="Write the CSV to this file.")]
 Value = Annotated[str | None, typer.Option(help="An empty text clears it.")]
 Fields = Annotated[
@@ -32,7 +31,7 @@ def tracks(words: Words = None, out: Out = None) -> None:
     """List or search the tracks, as CSV with their works and free fields."""
     from app.exports.catalogue import tracks_csv
 
-    with _database().reading() as session, writing_csv(out) as file:
+    with open_database().reading() as session, writing_csv(out) as file:
         file.writelines(tracks_csv(session, " ".join(words or [])))
 
 
@@ -41,7 +40,7 @@ def list_works(words: Words = None, out: Out = None) -> None:
     """List or search the works, as CSV."""
     from app.exports.catalogue import works_csv
 
-    with _database().reading() as session, writing_csv(out) as file:
+    with open_database().reading() as session, writing_csv(out) as file:
         file.writelines(works_csv(session, " ".join(words or [])))
 
 
@@ -51,7 +50,7 @@ def show(work_id: str) -> None:
     from app.schemas.works import WorkWithTracks
     from indexer.works.editing import summary, tracks_of
 
-    with _database().reading() as session:
+    with open_database().reading() as session:
         work = summary(session, work_id)
         answer = WorkWithTracks.of(work, tracks_of(session, work.id, None, 0))
     print(answer.model_dump_json(indent=2))
@@ -69,7 +68,7 @@ def add(
     from indexer.works.editing import create_work
 
     values = _values(fields, title=title, iswc=iswc, writers=writers)
-    with _database(existing=False).writing() as session:
+    with open_database(create=True).writing() as session:
         created = create_work(session, _id(work_id), values)
     print(created)
 
@@ -86,7 +85,7 @@ def edit(
     from indexer.works.editing import edit_work
 
     values = _values(fields, title=title, iswc=iswc, writers=writers)
-    with _database().writing() as session:
+    with open_database().writing() as session:
         edit_work(session, work_id, values)
 
 
@@ -95,7 +94,7 @@ def delete(work_id: str) -> None:
     """Remove a work. Its tracks stay, with no work."""
     from indexer.works.editing import delete_work
 
-    with _database().writing() as session:
+    with open_database().writing() as session:
         delete_work(session, work_id)
 
 
@@ -104,7 +103,7 @@ def merge(work_id: str, other_id: str) -> None:
     """Move the other work's tracks and values into the first, and remove it."""
     from indexer.works.editing import merge_works
 
-    with _database().writing() as session:
+    with open_database().writing() as session:
         merge_works(session, work_id, other_id)
 
 
@@ -114,7 +113,7 @@ def assign(work_id: str, track_ids: TrackIds) -> None:
     from indexer.storage.metadata import Metadata
     from indexer.storage.tracks import edit_track
 
-    with _database().writing() as session:
+    with open_database().writing() as session:
         for track_id in track_ids:
             edit_track(session, track_id, Metadata(work_id=_id(work_id)))
 
@@ -122,11 +121,12 @@ def assign(work_id: str, track_ids: TrackIds) -> None:
 @cli.command()
 def accept(track_ids: TrackIds, work: NamedWork = None) -> None:
     """Make one work of the groups that these tracks are in, and print its id."""
+    from indexer.storage.settings import read_settings
     from indexer.works import decisions
     from indexer.works.suggestions import group_of
 
-    settings, (first, *others) = _settings(), track_ids
-    with _database().writing() as session:
+    settings, (first, *others) = read_settings(), track_ids
+    with open_database().writing() as session:
         decisions.accept(session, group_of(session, settings, first), _id(work))
         for other in others:
             ours, theirs = (group_of(session, settings, track) for track in (first, other))
@@ -139,29 +139,16 @@ def accept(track_ids: TrackIds, work: NamedWork = None) -> None:
 @cli.command()
 def split(track_ids: TrackIds, work: NamedWork = None) -> None:
     """Take these tracks out of their group, as a work of their own, and print its id."""
+    from indexer.storage.settings import read_settings
     from indexer.works import decisions
     from indexer.works.suggestions import group_of
 
-    settings = _settings()
-    with _database().writing() as session:
+    settings = read_settings()
+    with open_database().writing() as session:
         group = group_of(session, settings, track_ids[0])
         _, left = decisions.split(session, group, track_ids, _id(work))
         work_id = group_of(session, settings, left).work_id
     print(work_id or "they keep their several works")
-
-
-def _settings() -> "Settings":
-    from indexer.storage.settings import read_settings
-
-    return read_settings()
-
-
-def _database(existing: bool = True) -> "Database":
-    from indexer.storage.database import Database
-
-    if not (settings := _settings()).has_catalogue and existing:
-        raise SamesongError(f"there is no catalogue in {settings.data_dir}")
-    return Database(settings)
 
 
 def _id(work_id: str | None) -> str | None:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import APIRouter, Path, Query
 
 from app.exports.catalogue import groups_csv
 from app.http.dependencies import (
@@ -11,6 +11,7 @@ from app.http.dependencies import (
     HEAVY,
     READER,
     GuardedRoute,
+    IsAdmin,
     JobQueue,
     Offset,
     OpenCatalogue,
@@ -24,11 +25,6 @@ from indexer.works.suggestions import group_of
 router = APIRouter(tags=["groups"], route_class=GuardedRoute)
 
 
-async def _is_admin(request: Request) -> bool:
-    return request.app.state.access.is_admin(request.headers)
-
-
-IsAdmin = Annotated[bool, Depends(_is_admin)]
 Number = Annotated[int, Path(description="The id of any of the group's tracks.")]
 
 

@@ -4,7 +4,7 @@ import datetime as dt
 from functools import partial
 from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Form, Header, Query, Request, Response
+from fastapi import APIRouter, Form, Header, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from app.exports import answers
@@ -15,6 +15,7 @@ from app.http.dependencies import (
     READER,
     Days,
     GuardedRoute,
+    IsAdmin,
     JobQueue,
     Limit,
     Media,
@@ -25,7 +26,6 @@ from app.http.dependencies import (
     upload_name,
 )
 from app.http.downloads import Csv, Mp3, ranged
-from app.http.refusals import UnauthorisedError
 from app.schemas.admin import Job
 from app.schemas.scans import Scan, ScanChanges, ScanPage, ScanSummary
 from indexer.errors import ConflictError
@@ -44,7 +44,7 @@ Shown = TypeVar("Shown", bound=ScanSummary)
 
 @router.post("/scans", status_code=202, dependencies=[READER, HEAVY])
 def start_scan(
-    request: Request,
+    is_admin: IsAdmin,
     catalogue: OpenCatalogue,
     jobs: JobQueue,
     file: Media,
@@ -66,7 +66,7 @@ def start_scan(
     the scan is found only by its id, and is in no list, review or report.
     """
     jobs.check_room()
-    filing = Filing(clean_text(name) or upload_name(file), date, _is_admin(request), repeat)
+    filing = Filing(clean_text(name) or upload_name(file), date, is_admin, repeat)
     with naming(upload_name(file)), catalogue.stopwatch("decode"):
         audio = decode_programme(catalogue, file.file, filing.keep)
     scan_id = pending.submit_scan(catalogue.database, jobs, audio, filing)
@@ -162,14 +162,6 @@ def scan_as_cue_sheet(
 ) -> str:
     """The timeline as a cue sheet."""
     return cue_sheet(_finished(catalogue.database, jobs, scan_id), filename)
-
-
-def _is_admin(request: Request) -> bool:
-    try:
-        request.app.state.access.check_admin(request.headers)
-    except UnauthorisedError:
-        return False
-    return True
 
 
 def _scan(database: Database, jobs: Jobs, scan_id: str, with_path: bool = False) -> Scan:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from indexer.scans.passages import moved_edges, spanning
 from indexer.search.queries import Candidate
 from indexer.storage.tables.tracks import Track
 from model.matching.gaps import uncovered
@@ -44,38 +45,14 @@ class Play:
     def over(self, start: float, end: float) -> "Play":
         """A play of one passage, cut or drawn out to these seconds."""
         (passage,) = self.passages
-        return replace(self, passages=(moved_edges(passage, start, end, self.track),))
+        moved = moved_edges(passage, start, end, self.track.duration_seconds)
+        return replace(self, passages=(moved,))
 
     def candidate(self, query_seconds: float) -> Candidate:
         """Its alignment runs from the start of the first passage to the end of the last."""
         track_seconds = self.track.duration_seconds
         verdict = self.verdict.with_passages(self.passages, query_seconds, track_seconds)
         return Candidate(self.track, replace(verdict, alignment=spanning(self.passages)))
-
-
-def moved_edges(passage: Alignment, start: float, end: float, track: Track) -> Alignment:
-    """The edges in the track move along the path, and beyond it at the passage's tempo."""
-    ours, theirs = passage.points().T
-    edges = np.array([start, end])
-    beyond = (edges - edges.clip(ours[0], ours[-1])) * passage.tempo_ratio
-    track_edges = (np.interp(edges, ours, theirs) + beyond).clip(0, track.duration_seconds)
-    first, last = track_edges.tolist()
-    path = tuple((q, t) for q, t in passage.path if start < q < end and first < t < last)
-    start, end = edges.tolist()
-    return Alignment(
-        start, end, first, last, passage.key_shift_semitones, passage.tempo_ratio, path
-    )
-
-
-def spanning(passages: tuple[Alignment, ...]) -> Alignment:
-    """One alignment through them all, in the key and tempo of the longest."""
-    points = np.concatenate([passage.points() for passage in passages])
-    points[:, 1] = np.maximum.accumulate(points[:, 1])
-    (start, first), *path, (end, last) = map(tuple, points.tolist())
-    longest = max(passages, key=lambda p: p.query_end_seconds - p.query_start_seconds)
-    return Alignment(
-        start, end, first, last, longest.key_shift_semitones, longest.tempo_ratio, tuple(path)
-    )
 
 
 def free_parts(span: Span, taken: Iterable[Span]) -> list[Span]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from indexer.scans.timeline.plays import Play, free_parts, length, spanning
+from indexer.scans.passages import spanning
+from indexer.scans.timeline.plays import Play, free_parts, length
 from model.arrays import Ints
 from model.matching.timeline import TimelineSettings
 from model.signals.music.stored_cqt import COLUMN, STEPS_PER_DB

@@ -43,7 +43,7 @@ export function reportView() {
     return status.during(() => download(`report.${kind}`, { ...days, by: by.value, ...options }, `${file}.${kind}`), "Exporting");
   }
 
-  // It opens on the month of the latest programme, since a report on all time can take a while.
+  // It opens on the month of the latest programme.
   const open = () => status.during(async () => {
     if (!isDated) period.setMonth((await get("scans", { limit: 1 })).items[0]?.date);
     [isDated, summary.days] = [true, null];
