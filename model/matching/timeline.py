@@ -59,6 +59,7 @@ class TimelineSettings:
     agreement_steps: int = 13  # six seconds, over which a path must agree on average
     most_overlap: float = 0.4  # a match that overlaps better ones by more is dropped
     shortest_version_seconds: float = 4.0
+    sure_confidence: float = 0.97  # of a match that stands even within a play of another work
     break_seconds: float = 3.0  # without music, which no match runs across
     long_break_seconds: float = 10.0  # a shorter one may be the song's own drums or rap
     # Two matches of a work are two plays only if cuts part them with this confidence, or more than

@@ -53,6 +53,7 @@ def settle_versions(
     cuts = [(-np.inf, 0), *taken, (seconds, np.inf)]
     breaks = [span for span in sound.breaks if length(span) >= settings.long_break_seconds]
     matches = _merged(found, cuts, sound)
+    matches = [match for match in matches if not _is_solo(match, matches, cuts, sound)]
     for match in matches:
         own = [other for other in placed if _may_be_one(match, other.match, settings)]
         if _is_free(match, [other.span for other in own], settings):
@@ -86,6 +87,22 @@ def _merged(found: Sequence[Play], cuts: list[Span], sound: Sound) -> list[Play]
 def _is_free(match: Play, rivals: Iterable[Span], settings: TimelineSettings) -> bool:
     free = sum(map(length, free_parts(match.span, rivals)))
     return free >= (1 - settings.most_overlap) * match.seconds
+
+
+def _is_solo(match: Play, matches: Sequence[Play], cuts: list[Span], sound: Sound) -> bool:
+    """A weak match between two of one other work is a part of that, unless cuts set it off."""
+    settings, lapse = sound.settings, sound.settings.longest_lapse_seconds
+    before = {other.work for other in matches if 0 < match.end - other.end < match.seconds + lapse}
+    after = {
+        other.work for other in matches if 0 < other.start - match.start < match.seconds + lapse
+    }
+    if (match.verdict.confidence or 0) >= settings.sure_confidence or before & after <= {
+        match.work
+    }:
+        return False
+    others = [other.span for other in matches if other is not match]
+    alone = _performance(match, cuts, others, sound)
+    return alone.start.confidence * alone.end.confidence < settings.parting_confidence
 
 
 def _may_be_one(match: Play, other: Play, settings: TimelineSettings) -> bool:

@@ -4,12 +4,17 @@ import soxr
 
 from indexer.scans.scan import scan
 from indexer.scans.timeline import recording_search
+from indexer.scans.timeline.plays import Play
+from indexer.scans.timeline.sound import Sound
+from indexer.scans.timeline.versions import settle_versions
+from indexer.storage.tables.tracks import Track
 from model.signals.music.stored_cqt import CQT
 from model.synthetic.non_music import speech
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import write_wav
 from model.units import SAMPLE_RATE
 from tests.support.music import ABSENT, as_audio, index_folder, seconds, tune
+from tests.support.scans import play
 
 
 def cover_of(number):
@@ -73,6 +78,18 @@ def test_a_cover_that_is_played_twice_running_is_two_plays(catalogue):
     assert spans(timeline) == pytest.approx(spans_of(edges, 0, 1), abs=2)
 
 
+def test_a_weak_match_within_a_performance_does_not_split_it(catalogue):
+    def matched(track_id, start, end, confidence):
+        _, verdict = play(track_id, start, end, "version", confidence)
+        return Play(Track(id=track_id, duration_seconds=90), verdict, verdict.passages)
+
+    recogniser, audio = catalogue.models.active().recogniser, as_audio(cover_of(4))
+    recogniser.encode([features := dict(audio.features)])
+    found = [matched(4, 5, 35, 0.99), matched(1, 38, 52, 0.9), matched(4, 55, 85, 0.99)]
+    (only,) = settle_versions(found, [], Sound.of(recogniser, features), audio.duration_seconds)
+    assert only.span == pytest.approx((0, audio.duration_seconds), abs=1.5)
+
+
 def test_a_programme_is_timed_to_the_second(catalogue):
     faster = soxr.resample(piece(2, 20, 32), 1.08 * SAMPLE_RATE, SAMPLE_RATE)
     talked_over = piece(5, 10, 22) / 2 + talk(12)
@@ -93,9 +110,9 @@ def test_a_programme_is_timed_to_the_second(catalogue):
 @pytest.mark.parametrize("relation", ["same_recording", "version"])
 def test_nothing_is_joined_across_other_sound(catalogue, relation, between):
     """The song goes on after it as if it had been playing all along."""
-    play = cover_of if relation == "version" else lambda number: tune(number).samples
-    other = {"speech": talk(20), "unknown": play(ABSENT), "known": play(1)}[between]
-    song = play(4)
+    sung = cover_of if relation == "version" else lambda number: tune(number).samples
+    other = {"speech": talk(20), "unknown": sung(ABSENT), "known": sung(1)}[between]
+    song = sung(4)
     timeline, edges = scanned(
         catalogue, seconds(song, 0, 25), seconds(other, 0, 20), seconds(song, 45, 99)
     )
