@@ -41,7 +41,10 @@ def name_of(found: dict[str, Any]) -> str:
 def cuts(file: Path) -> dict[str, bytes]:
     """The file as it is, and its two ends as WAV at its own sample rate."""
     with av.open(file) as container:
-        rate, mono = container.streams.audio[0].rate, av.AudioResampler("s16", "mono")
+        rate, mono = (
+            container.streams.audio[0].codec_context.sample_rate,
+            av.AudioResampler("s16", "mono"),
+        )
         frames = (part for frame in container.decode(audio=0) for part in mono.resample(frame))
         sound = b"".join(frame.to_ndarray().tobytes() for frame in frames)
     size, uploads = 2 * rate * CUT_SECONDS, {"whole": file.read_bytes()}
@@ -77,7 +80,7 @@ def scanned(folder: Path, keep: bool = False) -> dict[str, dict[str, Any]]:
     assert status == 0
     seconds = sum(scan["duration_seconds"] for scan in scans.values())
     print(
-        f"{folder.name}: {seconds:.0f} s of sound, {seconds / (time.perf_counter() - start):.0f}"
+        f"{folder}: {seconds:.0f} s of sound, {seconds / (time.perf_counter() - start):.0f}"
         f" times real time with start-up, in at most {used.ru_maxrss // 1024} MB"
     )
     return scans

@@ -27,6 +27,7 @@ from indexer.storage.database import Database, read_state
 from indexer.storage.settings import read_settings
 from indexer.storage.tables.scans import Find, FoundTrack, Origin, Scan, ScanGap, Tally
 from indexer.storage.tables.tracks import Track, Work
+from migrations.earlier_scans import convert_earlier_scans
 
 TRACKS, WORKS, SCANS, FINDS_PER_SCAN = 100_000, 50_000, 20_000, 50
 FIRST_DAY, MONTH = dt.date(2026, 1, 1), ("2026-03-01", "2026-03-31")
@@ -46,7 +47,8 @@ VIEWS = [
 
 
 def fill():
-    with Database(read_settings()).writing() as session:
+    convert_earlier_scans(database := Database(read_settings()), read_settings())
+    with database.writing() as session:
         if read_state(session).track_count:
             return
         read_state(session).track_count = TRACKS

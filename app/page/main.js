@@ -46,6 +46,7 @@ function route() {
     history.replaceState(null, "", "#/identify");
   }
   const [section, view] = viewAt(location.hash);
+  document.querySelector("dialog")?.close();
   silence();
   closeBar();
   fill(main, view);

@@ -172,3 +172,12 @@ def test_a_scan_without_the_token_is_found_again_and_can_be_kept(page, site, tmp
     unlock(page)
     expect(named(page, "Check again")).to_be_visible()
     assert site.client.get("/scans", params={"q": "private"}).json()["total"] == 1
+
+
+def test_a_dialog_does_not_outlast_its_view(page, site):
+    visit(page, site, "report", as_admin=False)
+    follow(page, "Scans")
+    press(page, "Unlock")
+    expect(page.locator("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.locator("dialog")).to_have_count(0)
