@@ -10,7 +10,7 @@ from indexer.scans.timeline.edges import Edge
 from indexer.scans.timeline.plays import Play, Span, free_parts, length
 from indexer.scans.timeline.sound import Sound, Wall
 from model.matching.timeline import TimelineSettings
-from model.signals.music.path import KEPT_SHARE, LEVEL_STEPS, MOST_STRAY, Path
+from model.signals.music.path import Path
 from model.units import FRAME_SECONDS
 
 
@@ -32,9 +32,7 @@ class Performance:
 
 def agreeing_span(path: Path, settings: TimelineSettings) -> Span:
     """The best unbroken part of a path, which may have strayed through other music in between."""
-    similarities, steps = path.similarities, min(LEVEL_STEPS, len(path.similarities))
-    best = np.convolve(similarities, np.ones(steps) / steps, "valid").max()
-    gains = similarities - min(KEPT_SHARE * best, MOST_STRAY)
+    gains = path.gains()
     padded = np.pad(gains, settings.agreement_steps // 2, "edge")
     agrees = np.convolve(padded, np.ones(settings.agreement_steps), "valid") > 0
     runs = (list(run) for _, run in groupby(range(len(gains)), lambda step: agrees[step]))

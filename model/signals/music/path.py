@@ -36,12 +36,17 @@ class Path:
             return self
         return replace(self, track_frames=moved)._steps(kept)
 
+    def gains(self) -> Floats:
+        """How far each step's similarity exceeds that of a path that strays through other music."""
+        steps = min(LEVEL_STEPS, len(self.similarities))
+        level = np.convolve(self.similarities, np.ones(steps) / steps, "valid").max()
+        return self.similarities - min(KEPT_SHARE * level, MOST_STRAY)
+
     def strongest(self) -> "Path":
         """Without the ends that stray through other music, as a path through a close match does."""
         if len(self.similarities) <= LEVEL_STEPS:
             return self
-        level = np.convolve(self.similarities, np.ones(LEVEL_STEPS) / LEVEL_STEPS, "valid").max()
-        totals = np.append(0, np.cumsum(self.similarities - min(KEPT_SHARE * level, MOST_STRAY)))
+        totals = np.append(0, np.cumsum(self.gains()))
         end = int((totals - np.minimum.accumulate(totals)).argmax())
         return self._steps(slice(totals[:end].argmin(), end)) if end else self
 

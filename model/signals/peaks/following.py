@@ -13,13 +13,6 @@ from model.signals.peaks.voting import Seed
 
 Span = tuple[float, float]
 UNALTERED = np.ones(1), np.ones(1)
-# In a grid around an estimate, a step of pitch moves the highest peaks by one bin, and a step of
-# tempo moves those at the ends of the span by one frame.
-PITCH_STEP, SHORTEST_GRID_FRAMES = 0.002, 60
-ROUGH_STEPS, FINE_STEPS = np.arange(-6, 7) * 1.2, np.arange(-2, 3) * 0.6
-ROUGH_REACH, FINE_REACH = 4, 2  # in frames
-ROUGH_PEAKS, FINE_PEAKS = 200, 1500  # the strongest so many are enough to choose from a grid
-MOST_ROUNDS = 8
 BESIDE = np.arange(-1, 2)  # a peak may move by a frame and a bin
 
 
@@ -43,18 +36,20 @@ class Follower:
             half = (span[1] - span[0]) / 2
             span = seed.line.query_frame - half, seed.line.query_frame + half
             line, score = self._roughly(seed.line, span)
-            for _ in range(MOST_ROUNDS if score >= self.settings.least_score else 0):
+            for _ in range(self.settings.most_rounds if score >= self.settings.least_score else 0):
                 further, better = self._roughly(line, span)  # the truth may lie beyond the grid
                 if better < 1.05 * score:
                     break
                 line, score = further, better
         else:
-            line, score = self.overlay.best(seed.line, span, *UNALTERED, 1, FINE_PEAKS)
+            line, score = self._unaltered(seed)
         if score < self.settings.least_score:
             return None
         if not seed.is_rough:  # pairs outlast a change of a percent or two
             line = self._refitted(self._roughly(line, span)[0], span, line)
-        for _ in range(MOST_ROUNDS):  # a longer span gives a truer tempo, which reaches further
+        for _ in range(
+            self.settings.most_rounds
+        ):  # a longer span gives a truer tempo, which reaches further
             before, span = span, self._heard(line, span)
             line = self._refitted(line, span, line)
             if span[1] - span[0] < 1.1 * (before[1] - before[0]):
@@ -62,12 +57,12 @@ class Follower:
         return Stretch(line, *self._heard(line, span))
 
     def follow_unaltered(self, seed: Seed) -> Stretch:
-        line, _ = self.overlay.best(seed.line, seed.window, *UNALTERED, 1, FINE_PEAKS)
+        line, _ = self._unaltered(seed)
         return Stretch(line, *self._heard(line, seed.window))
 
     def share_heard(self, seed: Seed, peaks: Constellation) -> float:
         """The share of these peaks of the seed's window that are the unaltered track's."""
-        line, _ = self.overlay.best(seed.line, seed.window, *UNALTERED, 1, FINE_PEAKS)
+        line, _ = self._unaltered(seed)
         readings, (first, last) = self.overlay.read(line, *seed.window), seed.window
         theirs = np.zeros((last - first + 3, FIRST_BIN + BINS + 2), bool)
         frames, bins = readings.frames - first + 1, np.rint(readings.peaks.bins).astype(int)
@@ -75,17 +70,29 @@ class Follower:
         is_theirs = theirs[peaks.frames - first + 1, np.rint(peaks.bins).astype(int)]
         return np.count_nonzero(is_theirs) / max(len(is_theirs), 1)
 
+    def _unaltered(self, seed: Seed) -> tuple[Line, float]:
+        return self.overlay.best(seed.line, seed.window, *UNALTERED, 1, self.settings.fine_peaks)
+
+    def _grid(self, line: Line, span: Span, step: float, count: int) -> tuple[Floats, Floats]:
+        """Pitches and tempi around the line's, `count` steps each way."""
+        steps, settings = np.arange(-count, count + 1) * step, self.settings
+        frames = max(span[1] - span[0], settings.shortest_grid_frames)
+        return line.pitch * (1 + settings.pitch_step * steps), line.tempo * (1 + 2 * steps / frames)
+
     def _roughly(self, line: Line, span: Span) -> tuple[Line, float]:
-        grid = _grid(line, span, ROUGH_STEPS)
-        return self.overlay.best(line, span, *grid, ROUGH_REACH, ROUGH_PEAKS)
+        grid = self._grid(line, span, self.settings.rough_step, self.settings.rough_steps)
+        return self.overlay.best(
+            line, span, *grid, self.settings.rough_reach_frames, self.settings.rough_peaks
+        )
 
     def _refitted(self, line: Line, span: Span, earlier: Line) -> Line:
         """The best line near `line`; or an unaltered one near `earlier`, if it is about as good."""
         middle = round(sum(span) / 2)
-        grid = _grid(line, span, FINE_STEPS)
-        fitted, score = self.overlay.best(line.about(middle), span, *grid, FINE_REACH, FINE_PEAKS)
+        grid = self._grid(line, span, self.settings.fine_step, self.settings.fine_steps)
+        effort = self.settings.fine_reach_frames, self.settings.fine_peaks
+        fitted, score = self.overlay.best(line.about(middle), span, *grid, *effort)
         plain = Line(middle, round(earlier.in_track(middle)))
-        plain, plain_score = self.overlay.best(plain, span, *UNALTERED, FINE_REACH, FINE_PEAKS)
+        plain, plain_score = self.overlay.best(plain, span, *UNALTERED, *effort)
         least_gain = max(self.settings.least_gain, self.settings.least_gain_share * score**2)
         return fitted if score**2 - max(plain_score, 0) ** 2 > least_gain else plain
 
@@ -110,11 +117,6 @@ class Follower:
         first = origin + middle - reach(-totals[middle::-1], lapse, self.settings.lapse_frames)
         last = origin + middle + reach(totals[middle:], lapse, self.settings.lapse_frames)
         return float(np.clip(first, start, end)), float(np.clip(last, start, end))
-
-
-def _grid(line: Line, span: Span, steps: Floats) -> tuple[Floats, Floats]:
-    frames = max(span[1] - span[0], SHORTEST_GRID_FRAMES)
-    return line.pitch * (1 + PITCH_STEP * steps), line.tempo * (1 + 2 * steps / frames)
 
 
 def reach(totals: Floats, lapse: float, near: int) -> int:

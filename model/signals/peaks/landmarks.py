@@ -29,7 +29,7 @@ class Landmarks(NamedTuple):
 
     def strongest_first(self) -> "Landmarks":
         order = np.argsort(-self.strengths)
-        return Landmarks(*(part.take(order) for part in self))
+        return Landmarks._make(part.take(order) for part in self)
 
 
 def frames_of(places: Ints) -> Ints:

@@ -21,8 +21,6 @@ from model.signals.peaks.spectrogram import FRAMES_PER_SECOND
 NOTES = np.array([1, 1, 0, 0, 0, 1, 1]) / 4
 # Blunter than the detail, since a loop's length is no whole number of frames.
 BUMP = np.array([-3, -3, 0, 4, 4, 4, 0, -3, -3]) / 12
-CHANCE_BUMP, LEAST_SHARE = 2.0, 0.3
-OWN_LAGS, CHANCE_LAGS = 6, 80  # the lags between these show what chance does for this pair
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def measure(overlay: Overlay, stretch: Stretch, proof: Proof) -> Measures:
     scores = overlay.profile(line, first, last, reach)
     notes = np.convolve(scores, NOTES, "same")
     details, lags = scores - notes, abs(np.arange(-reach, reach + 1))
-    spread = np.sqrt(np.mean(details[(lags > OWN_LAGS) & (lags <= CHANCE_LAGS)] ** 2))
+    spread = np.sqrt(np.mean(details[(lags > proof.own_lags) & (lags <= proof.chance_lags)] ** 2))
     spread = np.clip(spread, 1, proof.most_spread)
     track_ends = line.in_query(0), line.in_query(overlay.peaks.frame_count)
     readings = overlay.read(line, stretch.first, stretch.last)
@@ -58,20 +56,20 @@ def measure(overlay: Overlay, stretch: Stretch, proof: Proof) -> Measures:
         np.count_nonzero(strong <= 0) / max(len(strong), 1),
         details[reach] / spread,
         max(notes[reach], 0) / spread,
-        _rivalry(scores, track_ends, first, last),
+        _rivalry(scores, track_ends, first, last, proof),
         persistence(overlay.relief, round(first), round(last)),
         line.is_altered,
     )
 
 
-def _rivalry(scores: Floats, track_ends: Span, first: float, last: float) -> float:
+def _rivalry(scores: Floats, track_ends: Span, first: float, last: float, proof: Proof) -> float:
     """Moved far, the track may cover only a part of the span, and is judged by that part."""
     reach = len(scores) // 2
     lags = np.arange(-reach, reach + 1)
     starts, ends = np.clip(np.add.outer(track_ends, lags), first, last)
-    shares = np.maximum((ends - starts) / (last - first), LEAST_SHARE)
-    fits = (np.convolve(scores, BUMP, "same") - CHANCE_BUMP * np.sqrt(shares)) / shares
-    is_distant = (abs(lags) > OWN_LAGS) & (abs(lags) < reach - len(BUMP))
+    shares = np.maximum((ends - starts) / (last - first), proof.least_rival_share)
+    fits = (np.convolve(scores, BUMP, "same") - proof.chance_bump * np.sqrt(shares)) / shares
+    is_distant = (abs(lags) > proof.own_lags) & (abs(lags) < reach - len(BUMP))
     return float(fits[is_distant].max() / max(fits[reach], 1e-6))
 
 

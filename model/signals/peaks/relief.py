@@ -8,7 +8,7 @@ import numpy as np
 
 from model.arrays import Floats, Ints
 from model.signals.peaks.constellation import Constellation
-from model.signals.peaks.settings import Picking
+from model.signals.peaks.settings import Picking, Standardising
 from model.signals.peaks.spectrogram import (
     BINS,
     FIRST_BIN,
@@ -22,10 +22,6 @@ THRESHOLDS = (0.2, 0.45, 0.75, 1.1, 1.6)
 HEIGHTS = np.array([0, 0.2, 0.47, 0.88, 1.5, 2.5], np.float32)
 LEVELS, CELLS_PER_BYTE = len(HEIGHTS), 3
 BYTES_PER_FRAME = BINS // CELLS_PER_BYTE
-# Each bin is standardised over stretches of about this length, and then each frame. Bins and
-# frames that hardly vary are not scaled up from below these variances.
-STRETCH_FRAMES = 220
-LEAST_BIN_VARIANCE, LEAST_FRAME_VARIANCE = 0.0025, 0.2
 STEPS_PER_DEVIATION = 12  # in 8 bits
 PAD_FRAMES = 96  # of zeros at both ends, so that an overlay may slide past them
 
@@ -57,17 +53,19 @@ def cut_relief(data: bytes, first_frame: int, last_frame: int) -> bytes:
     return data[first_frame * BYTES_PER_FRAME : last_frame * BYTES_PER_FRAME]
 
 
-def unpack_relief(data: bytes) -> Ints:
+def unpack_relief(data: bytes, settings: Standardising) -> Ints:
     """(BINS, frames + 2 * PAD_FRAMES) int8, with a mean of 0, in `STEPS_PER_DEVIATION`."""
     codes = np.frombuffer(data, np.uint8).reshape(-1, BYTES_PER_FRAME)
     digits = np.arange(256) // LEVELS ** np.arange(CELLS_PER_BYTE)[:, None] % LEVELS
     heights = HEIGHTS[digits]
     return _standardised(
-        lambda first, last: heights.take(codes[first:last].T, axis=1).reshape(BINS, -1), len(codes)
+        lambda first, last: heights.take(codes[first:last].T, axis=1).reshape(BINS, -1),
+        len(codes),
+        settings,
     )
 
 
-def relief_of_peaks(peaks: Constellation) -> Ints:
+def relief_of_peaks(peaks: Constellation, settings: Standardising) -> Ints:
     """The same for a stored track, of which only the peaks are known: a small hill on each."""
 
     def hills(first: int, last: int) -> Floats:
@@ -77,20 +75,22 @@ def relief_of_peaks(peaks: Constellation) -> Ints:
         ridges = tops[1:-1] + (tops[:-2] + tops[2:]) / 2
         return ridges[:, 1:-1] + (ridges[:, :-2] + ridges[:, 2:]) / 2
 
-    return _standardised(hills, peaks.frame_count)
+    return _standardised(hills, peaks.frame_count, settings)
 
 
-def _standardised(heights_between: Callable[[int, int], Floats], frame_count: int) -> Ints:
+def _standardised(
+    heights_between: Callable[[int, int], Floats], frame_count: int, settings: Standardising
+) -> Ints:
     relief = np.zeros((BINS, frame_count + 2 * PAD_FRAMES), np.int8)
-    stretches = max(round(frame_count / STRETCH_FRAMES), min(frame_count, 1))
+    stretches = max(round(frame_count / settings.stretch_frames), min(frame_count, 1))
     for first, last in pairwise(np.linspace(0, frame_count, stretches + 1).astype(int)):
         heights = heights_between(first, last)
         heights -= heights.mean(1, keepdims=True)
         variances = np.einsum("bf,bf->b", heights, heights) / (last - first)
-        heights /= np.sqrt(variances + LEAST_BIN_VARIANCE)[:, None]
+        heights /= np.sqrt(variances + settings.least_bin_variance)[:, None]
         heights -= heights.mean(0)
-        variances = np.einsum("bf,bf->f", heights, heights) / BINS + LEAST_FRAME_VARIANCE
-        heights *= STEPS_PER_DEVIATION * np.sqrt((1 + LEAST_FRAME_VARIANCE) / variances)
+        variances = np.einsum("bf,bf->f", heights, heights) / BINS + settings.least_frame_variance
+        heights *= STEPS_PER_DEVIATION * np.sqrt((1 + settings.least_frame_variance) / variances)
         relief[:, PAD_FRAMES + first : PAD_FRAMES + last] = np.rint(heights).clip(-127, 127)
     return relief
 

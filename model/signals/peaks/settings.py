@@ -79,11 +79,33 @@ class Search:
 
 
 @dataclass(frozen=True)
+class Standardising:
+    """Each bin of a relief is standardised over stretches of about this length, then each frame."""
+
+    stretch_frames: int = 220
+    least_bin_variance: float = 0.0025  # what hardly varies is not scaled up
+    least_frame_variance: float = 0.2
+
+
+@dataclass(frozen=True)
 class Following:
     """How a seed grows into a stretch. Scores and heights are in standard deviations."""
 
     weight_slope: float = 0.3  # a peak's weight is e to this times its strength
     least_score: float = 4.5  # of a seed
+    # In a grid around an estimate, a step of 1 moves the highest peaks by a bin in pitch, and those
+    # at the ends of the span by a frame in time. The strongest few peaks are enough to choose.
+    pitch_step: float = 0.002
+    shortest_grid_frames: int = 60
+    rough_step: float = 1.2
+    rough_steps: int = 6
+    rough_reach_frames: int = 4
+    rough_peaks: int = 200
+    fine_step: float = 0.6
+    fine_steps: int = 2
+    fine_reach_frames: int = 2
+    fine_peaks: int = 1500
+    most_rounds: int = 8
     # A change of pitch or tempo has many chances to fit noise. It must add this much, and this
     # share, to the squared score of the unaltered track.
     least_gain: float = 40.0
@@ -116,9 +138,13 @@ class Proof:
     held_height: float = 1.15
     held_detail: float = 9.0
     most_held_persistence: float = 0.25  # a clean query must do better
+    own_lags: int = 6  # the lags from here to the next show what chance does for a pair
+    chance_lags: int = 80
     most_spread: float = 2.5  # of chance; a wider one comes from repeats, which rivals show
     loop_frames: int = 350
     most_rivalry: float = 0.65
+    chance_bump: float = 2.0  # what chance gives the best rival
+    least_rival_share: float = 0.3  # of the stretch, by which a rival is judged
     # Where nearly every peak is there, neither notes nor a loop can explain it.
     whole_height: float = 2.1
     whole_frames: int = 65
@@ -136,5 +162,6 @@ class PeakSettings:
     picking: Picking = Picking()
     hashing: Hashing = Hashing()
     search: Search = Search()
+    standardising: Standardising = Standardising()
     following: Following = Following()
     proof: Proof = Proof()

@@ -20,7 +20,7 @@ from model.signals.peaks.overlay import Overlay
 from model.signals.peaks.passages import find_passages
 from model.signals.peaks.proof import margin, measure
 from model.signals.peaks.relief import ReliefExtractor, cut_relief, relief_of_peaks, unpack_relief
-from model.signals.peaks.settings import PeakSettings
+from model.signals.peaks.settings import PeakSettings, Standardising
 from model.signals.peaks.spectrogram import FRAMES_PER_SECOND
 from model.signals.peaks.voting import Seed, find_seeds
 
@@ -50,6 +50,7 @@ class Recording:
 class PeakQuery:
     peaks: Constellation
     packed_relief: bytes | None
+    standardising: Standardising
     heard: dict[int, Recording] | None = None  # once the index has been asked
 
     @property
@@ -60,8 +61,8 @@ class PeakQuery:
     @cached_property
     def relief(self) -> Ints:
         if self.packed_relief is None:
-            return relief_of_peaks(self.peaks)
-        return unpack_relief(self.packed_relief)
+            return relief_of_peaks(self.peaks, self.standardising)
+        return unpack_relief(self.packed_relief, self.standardising)
 
 
 class Peaks(Signal[PeakQuery]):
@@ -105,7 +106,9 @@ class Peaks(Signal[PeakQuery]):
         dense, relief = self.query_kinds
         if (peaks := features.get(dense, features.get(self.kinds[0]))) is None:
             return None
-        return PeakQuery(Constellation.unpack(peaks), features.get(relief))
+        return PeakQuery(
+            Constellation.unpack(peaks), features.get(relief), self.settings.standardising
+        )
 
     def shortlist_length(self, query: PeakQuery) -> int:
         return MOST_PROPOSALS
