@@ -60,7 +60,7 @@ class Aligner:
             [np.roll(query, -key, 1).reshape(len(query), -1) for key in range(12)]
         )
         probes = np.unique(np.linspace(0, len(query) - 1, settings.key_probes).astype(int))
-        self._probes = self._keys[:, probes].reshape(12 * len(probes), -1)
+        self._probes = self._keys[:, probes].reshape(12 * len(probes), -1).T.copy()
         self._rows = {
             pace: np.arange(0, len(query) - 0.5, pace).round().astype(int)
             for pace in settings.paces
@@ -68,16 +68,18 @@ class Aligner:
 
     def best(self, track: Floats) -> Hypothesis:
         key, settings = self._key(track), self.settings
-        rings = np.zeros((len(self._rows), 3, len(track) + 2), np.int16)
-        totals, height = dict.fromkeys(self._rows, 0.0), _stripe_height(track)
+        rows, costs = (
+            tuple(self._rows.values()),
+            (settings.scoring_threshold, settings.scoring_skip),
+        )
+        rings = np.zeros((len(rows), 3, len(track) + 2), np.int16)
+        totals, height = np.zeros(len(rows)), _stripe_height(track)
         for first in range(0, self._keys.shape[1], height):
             stripe = self.similarity(key, track, slice(first, first + height))
-            gains = _gains(*stripe, settings.scoring_threshold)
-            for (pace, rows), ring in zip(self._rows.items(), rings, strict=True):
-                total = _accumulate(gains, first, rows, settings.scoring_skip, ring) * pace**0.5
-                totals[pace] = max(totals[pace], total)
-        pace = max(totals, key=totals.__getitem__)
-        return Hypothesis(totals[pace], key, pace)
+            _raise_totals(*stripe, first, rows, *costs, rings, totals)
+        fair = {pace: t * pace**0.5 for pace, t in zip(self._rows, totals.tolist(), strict=True)}
+        pace = max(fair, key=fair.__getitem__)
+        return Hypothesis(fair[pace], key, pace)
 
     def trace(self, track: Floats, hypothesis: Hypothesis, hints: Hints | None = None) -> Path:
         """The shared passage, found anew at the key and pace of the hypothesis.
@@ -138,8 +140,7 @@ class Aligner:
 
     def _key(self, track: Floats) -> int:
         """The key in which the probes come closest to some frame of the track."""
-        products = track.reshape(len(track), -1)[::2] @ self._probes.T
-        return int(products.max(0).reshape(12, -1).sum(1).argmax())
+        return _closest_key(track.reshape(len(track), -1)[::2] @ self._probes)
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,34 @@ class _Stripe:
 
 def _stripe_height(track: Floats) -> int:
     return max(STRIPE_CELLS // len(track), 2)
+
+
+@kernel(fastmath=True, nogil=True)
+def _closest_key(products: Floats) -> int:
+    """From (track frames, 12 keys x probes)."""
+    closest = products[0].copy()
+    for frame in range(1, len(products)):
+        row = products[frame]
+        for probe in range(len(closest)):
+            closest[probe] = max(closest[probe], row[probe])
+    return int(closest.reshape(12, -1).sum(1).argmax())
+
+
+@kernel(nogil=True)
+def _raise_totals(
+    similarity: Floats,
+    scale: np.float32,
+    first: int,
+    rows: tuple[Ints, ...],
+    threshold: float,
+    skip: float,
+    rings: Ints,
+    totals: Floats,
+) -> None:
+    """One stripe at every pace, in one call: each call makes threads hand over Python's lock."""
+    gains = _gains(similarity, scale, threshold)
+    for pace in range(len(rows)):
+        totals[pace] = max(totals[pace], _accumulate(gains, first, rows[pace], skip, rings[pace]))
 
 
 @kernel(fastmath=True, nogil=True)
