@@ -91,5 +91,5 @@ class WordsSettings:
     full_catalogue: int = 1500
 
     # The words turn from absent to present as this share of a window is clearly sung.
-    clear_singing: float = 0.5
+    clear_singing: float = 1.0  # a piano often comes near it
     sung_share: tuple[float, float] = (0.03, 0.2)
