@@ -22,7 +22,7 @@ from model.runtime.progress import Progress
 from model.signals.music.cqt import pooled_cqt
 from model.signals.words.frames import COLUMNS_PER_FRAME, Frames
 from model.signals.words.mel import BANDS, COLUMN_SAMPLES, MelExtractor
-from model.signals.words.network import WordsNetwork
+from model.signals.words.network import TOKENS_PER_STEP, WordsNetwork
 from model.signals.words.settings import FrameSettings
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import play_tune
@@ -132,12 +132,15 @@ def words_encoder(music: Music, size: Size, device: torch.device) -> Result:
     tracks = _mel_chunks(music, size.words.chunk_frames * COLUMNS_PER_FRAME)
     mels = [chunks.tobytes() for chunks in tracks]
 
+    def steps(network: WordsNetwork, chunks: Tensor) -> Tensor:
+        return network.whisper(chunks).float().unflatten(1, (-1, TOKENS_PER_STEP)).mean(2)
+
     def plain() -> None:
-        _plain_loop(lambda chunks: network.projection(network.whisper(chunks)), tracks, device)
+        _plain_loop(lambda chunks: network.projection(steps(network, chunks)), tracks, device)
 
     frames, seconds = _timed(lambda: network.frames(mels), size.tracks)
     with torch.no_grad():
-        checked = (on_cpu.whisper(torch.from_numpy(chunks)) for chunks in tracks[: size.checked])
+        checked = (steps(on_cpu, torch.from_numpy(chunks)) for chunks in tracks[: size.checked])
         expected = [
             Frames(on_cpu.projected(own).flatten(0, 1).numpy()).vectors() for own in checked
         ]

@@ -1,7 +1,6 @@
 """`samesong models`."""
 
 from contextlib import closing
-from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,6 +67,7 @@ def pull(
 ) -> None:
     """Download a published model, and check its hash. It is not used until it is activated."""
     from model.published.vinet import RELEASES, download
+    from model.published.words import words_model
 
     if name not in (names := [WORDS, *RELEASES]):
         raise SamesongError(f"{name!r} is not a published model: choose {', '.join(names)}")
@@ -77,8 +77,10 @@ def pull(
         _add(name, download(name, mirror))
     elif mirror:
         raise SamesongError(f"--mirror is for Discogs-VINet; for {WORDS}, set HF_ENDPOINT")
+    elif any(model.name == WORDS for model, _ in _catalogue().models.all()):
+        print(f"the catalogue already has {WORDS}; to use it: samesong models activate {WORDS}")
     else:
-        _pull_words(folder)
+        _add(name, words_model(folder))
 
 
 @cli.command()
@@ -98,21 +100,6 @@ def _catalogue() -> "Catalogue":
     from indexer.storage.settings import read_settings
 
     return Catalogue(read_settings())
-
-
-def _pull_words(folder: Path | None) -> None:
-    """The words model of an earlier release keeps its name, and the new one gets a number."""
-    from model.published.words import is_current, words_model
-
-    models = _catalogue().models
-    taken = {model.name for model, _ in models.all()}
-    for name in chain([WORDS], (f"{WORDS}-{number}" for number in count(2))):
-        if name not in taken:
-            _add(name, words_model(folder))
-            return
-        if is_current(models.named(name).recogniser):
-            print(f"the catalogue already has {name}; to use it: samesong models activate {name}")
-            return
 
 
 def _add(name: str, checkpoint: bytes) -> None:

@@ -29,12 +29,12 @@ class Agreement:
 class Window:
     first: int  # of the query's frames
     vectors: Floats
-    singing: Floats
     settings: WordsSettings
 
-    def align(self, track: Floats, singing: Floats, music: MusicEvidence) -> Agreement:
-        """With a track's vectors, and how surely each is sung."""
-        settings, similarity = self.settings, self._similarity(track, singing)
+    def align(self, track: Floats, music: MusicEvidence) -> Agreement:
+        settings, similarity = self.settings, self.vectors @ track.T
+        # A frame that is near many of the track's, as a solo is, counts for less.
+        similarity /= np.sqrt(np.einsum("ij,ij->i", similarity, similarity) / len(track))[:, None]
         nothing, rows = np.zeros((1, len(track)), np.float32), np.zeros(len(similarity), np.int64)
         costs = settings.words_threshold, settings.words_miss
         words, steps = smith_waterman(similarity, nothing, rows, *costs)
@@ -43,17 +43,6 @@ class Window:
             key = music.aligned.hypothesis.key
         joint, path = self._joint(similarity, key, music)
         return Agreement(words, joint, along, path)
-
-    def _similarity(self, track: Floats, singing: Floats) -> Floats:
-        """A frame counts for less if it is near many of the other side's, or is not sung."""
-        similarity, doubt = self.vectors @ track.T, self.settings.unsung_discount
-        rows = np.einsum("ij,ij->i", similarity, similarity) / len(track)
-        similarity *= ((1 - doubt * (1 - self.singing)) / np.sqrt(rows))[:, None]
-        columns = np.einsum("ij,ij->j", similarity, similarity)
-        trust = min(len(similarity) / self.settings.window_frames, 1)  # few rows say little
-        evened = (columns / columns.mean()) ** (-trust * self.settings.track_evening / 2)
-        similarity *= (1 - doubt * (1 - singing)) * evened
-        return similarity
 
     def _joint(self, similarity: Floats, key: int, music: MusicEvidence) -> tuple[float, Path]:
         settings, ours, theirs = self.settings, music.query.harmony, music.aligned.frames.harmony

@@ -43,10 +43,7 @@ class Examiner:
 
     def share(self, tracks: int) -> int:
         """A long query has more evidence to rank by, and takes longer to align."""
-        if len(self._windows) > 1:
-            return tracks // 2
-        shortness = self.settings.window_frames / len(self.frames)
-        return int(tracks * np.clip(shortness, 1, self.settings.most_widening))
+        return tracks if len(self._windows) == 1 else tracks // 2
 
     def chosen(self, pairs: Sequence[Pair], name: str) -> dict[int, MusicEvidence]:
         """The tracks that the signal `name` proposed, and those whose music fits best."""
@@ -60,8 +57,8 @@ class Examiner:
         settings = self.settings
         if not (sung := presence(track, settings)):
             return None
-        vectors, singing, length = track.vectors(), track.singing, len(self._windows[0].vectors)
-        found = [window.align(vectors, singing, music) for window in self._windows_for(music)]
+        vectors, length = track.vectors(), len(self._windows[0].vectors)
+        found = [window.align(vectors, music) for window in self._windows_for(music)]
         found.sort(key=lambda agreement: -agreement.joint)
         best = found[: max(min(settings.most_windows - 1, len(track) // length), 1)]
         chance = (
@@ -104,7 +101,7 @@ class Examiner:
 
     def _hubness(self, scores: Sequence[float], size: int) -> float:
         settings = self.settings
-        sung = np.mean([w.singing.mean() for w in self._windows[: settings.most_windows]])
+        sung = np.mean([self._singing(window) for window in self._windows[: settings.most_windows]])
         usual = float(np.interp(sung, [0, 1], [settings.playing_hubness, settings.singing_hubness]))
         weak = sorted((score for score in scores if score < settings.convincing), reverse=True)
         if not (runners_up := weak[slice(*settings.runners_up)]):
@@ -118,9 +115,8 @@ class Examiner:
         """The most sung first."""
         count = max(round(len(self.frames) / self.settings.window_frames), 1)
         parts = np.array_split(np.arange(len(self.frames)), count)
-        frames, singing = self.frames, self.frames.singing
-        windows = (Window(p[0], frames.vectors(p), singing[p], self.settings) for p in parts)
-        return sorted(windows, key=lambda window: -window.singing.mean())
+        windows = (Window(part[0], self.frames.vectors(part), self.settings) for part in parts)
+        return sorted(windows, key=self._singing, reverse=True)
 
     def _windows_for(self, music: MusicEvidence) -> list[Window]:
         """Only a part of the query may be shared, so the music's path adds its window."""
@@ -131,6 +127,9 @@ class Examiner:
                 w for w in windows[most:] if w.first <= middle < w.first + len(w.vectors)
             ]
         return windows[:most]
+
+    def _singing(self, window: Window) -> float:
+        return float(self.frames.singing[window.first :][: len(window.vectors)].mean())
 
 
 def presence(frames: Frames, settings: WordsSettings) -> float:

@@ -44,7 +44,7 @@ class MelExtractor:
 
 
 def _levels(samples: Floats) -> bytes:
-    window, filters = analysis()
+    window, filters = _analysis()
     spectra = scipy.fft.rfft(sliding_window_view(samples, FFT_SAMPLES)[::HOP_SAMPLES] * window)
     power = np.square(spectra.real) + np.square(spectra.imag)
     decades = np.log10(power @ filters + 10.0**LOWEST_DECADE) - LOWEST_DECADE
@@ -53,7 +53,7 @@ def _levels(samples: Floats) -> bytes:
 
 
 @cache
-def analysis() -> tuple[Floats, Floats]:
+def _analysis() -> tuple[Floats, Floats]:
     """The window, and triangular filters (bins, bands) that give the powers Whisper would get."""
     window = np.pad(np.hanning(WINDOW_SAMPLES + 1)[:-1], (FFT_SAMPLES - WINDOW_SAMPLES) // 2)
     # Slaney's scale: linear up to 15 mels at 1 kHz, then a factor of 6.4 for every 27 mels.

@@ -14,7 +14,7 @@ from model.signals.words.mel import BANDS
 from model.signals.words.settings import FrameSettings
 from model.signals.words.whisper import COLUMNS_PER_TOKEN, WhisperEncoder
 
-STEPS_PER_FRAME, TAPS = 2, 6
+TOKENS_PER_STEP, STEPS_PER_FRAME, TAPS = 2, 2, 6
 # A CPU is fastest while a chunk stays in its cache.
 BATCH_CHUNKS = {"cpu": 1, "cuda": 64}
 
@@ -43,7 +43,7 @@ class WordsNetwork(nn.Module):
         super().__init__()
         self.settings = settings
         tokens = settings.chunk_frames * COLUMNS_PER_FRAME // COLUMNS_PER_TOKEN
-        self.whisper = WhisperEncoder(settings.width, settings.layers, tokens, settings.fine_layers)
+        self.whisper = WhisperEncoder(settings.width, settings.layers, tokens)
         self.projection = Projection(settings)
 
     @property
@@ -76,8 +76,8 @@ class WordsNetwork(nn.Module):
     def steps_of(self, levels: Tensor) -> Tensor:
         """Whisper's output for uint8 (chunks, columns, 70), every 0.08 s."""
         with convolution_precision(self.device):
-            steps: Tensor = self.whisper(levels.to(self.device, non_blocking=True))
-        return steps
+            tokens: Tensor = self.whisper(levels.to(self.device, non_blocking=True))
+        return tokens.float().unflatten(1, (-1, TOKENS_PER_STEP)).mean(2)
 
     @torch.no_grad()
     def projected(self, steps: Tensor) -> Tensor:

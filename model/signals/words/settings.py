@@ -10,14 +10,13 @@ class FrameSettings:
     # The first four layers of whisper-base. Later ones, and whisper-small, tell no more.
     width: int = 512
     layers: int = 4
-    fine_layers: int = 1  # the others hear half as many tokens, which saves a third of the time
     chunk_frames: int = 125  # 20 s are heard at once; less context costs accuracy
     channels: int = 320
     settled_steps: int = 25  # what holds for two seconds is the voice, the band and the room
     # A frame's length before scaling tells how much is articulated. Between these it turns from
     # playing to singing, on average over a second.
-    playing_length: float = 7.0
-    singing_length: float = 9.6
+    playing_length: float = 8.5
+    singing_length: float = 11.5
     singing_frames: int = 7
     # The index has a vector for a second of words every 0.64 s, unless nobody sings there.
     phrase_dimensions: int = 128
@@ -37,14 +36,10 @@ class WordsSettings:
     offset_frames: int = 16  # votes agree if they are about this close in time
 
     # Words are aligned for the tracks that they propose, and for this many whose music fits best.
-    # A query of several windows takes half as many of each, and one that is shorter than a window
-    # up to `most_widening` times as many.
+    # A query of several windows takes half as many of each.
     music_leaders: int = 18
-    most_widening: float = 2.0
     window_frames: int = 188  # 30 s
     most_windows: int = 3  # the most sung ones, and the one in which the music matches
-    unsung_discount: float = 0.25  # of a frame's similarities, where nobody seems to sing
-    track_evening: float = 1.0  # at 1, each of the track's frames has the same spread of them
     # Similarities have a spread of 1. A step gains what exceeds a threshold, and a miss costs
     # little, so that a path crosses the rests between lines.
     words_threshold: float = 2.0
@@ -61,7 +56,7 @@ class WordsSettings:
     window_exponent: float = 0.45
     track_exponent: float = 0.2
     shortest_track_frames: int = 560
-    chance: float = 0.7
+    chance: float = 0.8
 
     # Words without the music are a quotation. They count up to `unconfirmed`, and for more as the
     # harmony along their path exceeds `chance_harmony`. The music's own fit can stand in for that.
@@ -91,5 +86,5 @@ class WordsSettings:
     full_catalogue: int = 1500
 
     # The words turn from absent to present as this share of a window is clearly sung.
-    clear_singing: float = 1.0  # a piano often comes near it
+    clear_singing: float = 0.8
     sung_share: tuple[float, float] = (0.03, 0.2)

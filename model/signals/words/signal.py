@@ -28,8 +28,6 @@ from model.signals.words.phrases import Phraser, votes
 from model.signals.words.settings import FrameSettings, WordsSettings
 
 MEL = "words-mel-1"  # the network's input, which is not stored
-# A model file that lacks these settings was calibrated without what they do.
-UNLESS_NAMED = {"most_widening": 1.0, "unsung_discount": 0.0, "track_evening": 0.0}
 
 
 class Words(Signal[Examiner]):
@@ -50,19 +48,15 @@ class Words(Signal[Examiner]):
 
     @classmethod
     def restore(cls, config: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        frames = {"fine_layers": config["frames"]["layers"]} | config["frames"]
         with torch.device("meta"):  # so that no time goes into random weights
-            network = WordsNetwork(settings_from(FrameSettings, frames))
-        signal = cls(network, settings_from(WordsSettings, UNLESS_NAMED | config["matching"]))
+            network = WordsNetwork(settings_from(FrameSettings, config["frames"]))
+        signal = cls(network, settings_from(WordsSettings, config["matching"]))
         signal.load_state_dict(tensors, assign=True)
         return signal
 
     @cached_property
     def kinds(self) -> tuple[str]:
-        settings = asdict(self.network.settings)
-        if settings["fine_layers"] == settings["layers"]:  # as in a model file that names none
-            del settings["fine_layers"]
-        return (kind_of(LAYOUT, self.network, settings),)
+        return (kind_of(LAYOUT, self.network, asdict(self.network.settings)),)
 
     def extractors(self, query: bool) -> Extractors:
         return {MEL: MelExtractor}

@@ -7,7 +7,7 @@ from torch.nn.functional import gelu, layer_norm, pad, scaled_dot_product_attent
 from model.signals.words.mel import BANDS, LEVELS_PER_DECADE, LOWEST_DECADE, WHISPER_BANDS
 
 HEAD_WIDTH = 64
-COLUMNS_PER_TOKEN, TOKENS_PER_STEP = 2, 2
+COLUMNS_PER_TOKEN = 2
 # Whisper sees the eight decades below the loudest band. That is moved to where it lies in a
 # commercial recording, so that the volume does not matter; near silence is left quiet.
 DECADES, USUAL_PEAK, LEAST_PEAK = 8, 1.5, -3.5
@@ -54,9 +54,8 @@ class Layer(nn.Module):
 
 
 class WhisperEncoder(nn.Module):
-    def __init__(self, width: int, layers: int, tokens: int, fine_layers: int) -> None:
+    def __init__(self, width: int, layers: int, tokens: int) -> None:
         super().__init__()
-        self.fine_layers = fine_layers
         self.conv1 = nn.Conv1d(WHISPER_BANDS, width, 3, padding=1)
         self.conv2 = nn.Conv1d(width, width, 3, COLUMNS_PER_TOKEN, padding=1)
         self.embed_positions = nn.Embedding(tokens, width)
@@ -64,7 +63,7 @@ class WhisperEncoder(nn.Module):
         self.layer_norm = Norm(width)
 
     def forward(self, levels: Tensor) -> Tensor:
-        """From uint8 (chunks, columns, 70) of `MelExtractor` to (chunks, columns / 4, width)."""
+        """From uint8 (chunks, columns, 70) of `MelExtractor` to (chunks, columns / 2, width)."""
         decades = levels / LEVELS_PER_DECADE + LOWEST_DECADE
         peak = decades.amax((1, 2), keepdim=True).clamp(min=LEAST_PEAK)
         heard = (decades - peak).clamp(min=-DECADES)
@@ -74,12 +73,5 @@ class WhisperEncoder(nn.Module):
         positions = self.embed_positions.weight[: tokens.shape[1]]
         # The layers' outputs can add up in float16, as Whisper was trained to, but not in bfloat16.
         tokens = tokens + (positions.half() if tokens.dtype == torch.float16 else positions)
-        tokens = self.layers[: self.fine_layers](tokens)
-        if not (coarse := self.layers[self.fine_layers :]):
-            return _steps(self.layer_norm(tokens).float())
-        steps: Tensor = self.layer_norm(coarse(_steps(tokens)))
-        return steps.float()
-
-
-def _steps(tokens: Tensor) -> Tensor:
-    return tokens.unflatten(1, (-1, TOKENS_PER_STEP)).mean(2)
+        encoded: Tensor = self.layer_norm(self.layers(tokens))
+        return encoded

@@ -1,1 +1,1 @@
-"""How the encoder is tuned: speech is sung over open music, and its renditions must agree."""
+"""How the projection is made: speech is sung over open music, and its renditions must agree."""

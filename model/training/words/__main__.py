@@ -1,16 +1,14 @@
-"""Tune the encoder, and fit the projection.
+"""Train the projection.
 
-    python -m model.training.words SPEECH BANDS CROWD OUT
+    python -m model.training.words SPEECH BANDS CROWD OUT.safetensors [SONGS]
 
 SPEECH holds utterances of three seconds or more. Those with one name, in folders side by side, are
 the same words from different speakers. BANDS holds music without singing. CROWD holds real songs,
-which are only whitened on. The two files for model/weights are written to the folder OUT.
+which are only whitened on.
 """
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,57 +18,60 @@ from torch import Tensor
 
 from model.arrays import Floats
 from model.audio.stream import open_sound
-from model.published.words import DELTA, PROJECTION, whisper_network
-from model.runtime.device import choose_device
-from model.runtime.processes import tune_process
-from model.signals.words.delta import changed
-from model.signals.words.mel import HOP_SAMPLES
+from model.features import extract
+from model.published.words import words_signal
+from model.signals.words.frames import COLUMNS_PER_FRAME
+from model.signals.words.mel import BANDS, HOP_SAMPLES, HOPS_PER_COLUMN, MelExtractor
 from model.signals.words.network import WordsNetwork
-from model.training.words.fitting import fit
-from model.training.words.songs import Songs
-from model.training.words.studio import CHUNK_HOPS, levels_of
-from model.training.words.tuning import Recipe, Tuner
+from model.training.words.fitting import Renditions, fit
+from model.training.words.singer import REST, render, set_to_music
+from model.training.words.speech import Utterance, readings
 from model.units import SAMPLE_RATE
 
-SONGS = 840
-LONGEST_SECONDS, UTTERANCE_SECONDS = 3600, 5
+SONGS, RENDITIONS, UPDATES = 1100, 3, 300
+HOPS_PER_FRAME = COLUMNS_PER_FRAME * HOPS_PER_COLUMN
+LONGEST_SECONDS = 3600
 
 
-def train(
-    network: WordsNetwork, songs: Songs, crowd: Iterable[Floats], recipe: Recipe
-) -> dict[str, Tensor]:
-    """Change a network that has Whisper's published weights, and give the encoder's delta."""
-    teacher = WordsNetwork(replace(network.settings, fine_layers=network.settings.layers))
-    teacher.whisper.load_state_dict(network.whisper.state_dict())
-    tuner = Tuner(network, teacher.to(network.device), songs, recipe)
-    for update, loss in enumerate(tuner.train()):
-        print(f"update {update}: loss {loss:.2f}", file=sys.stderr)
-    delta = {name: tensor.detach().half() for name, tensor in tuner.delta.items()}
-    network.whisper.load_state_dict(changed(tuner.weights, delta))
-    length = CHUNK_HOPS * HOP_SAMPLES
-    chunks = (torch.tensor(song[None, :length]) for song in crowd if len(song) >= length)
-    real = torch.cat([network.steps_of(levels_of(chunk)) for chunk in chunks])
-    fit(network, tuner.head, songs, real, recipe.phrase_updates)
-    return delta
+def sing(
+    network: WordsNetwork, texts: list[list[Utterance]], music: list[Floats], songs: int
+) -> Renditions:
+    rng, hops = np.random.default_rng(0), network.settings.chunk_frames * HOPS_PER_FRAME
+    steps, positions = [], []
+    for _ in range(songs):
+        lines = set_to_music(rng, texts, hops)
+        sounds, places = zip(
+            *(render(rng, lines, music, hops) for _ in range(RENDITIONS)), strict=True
+        )
+        by_frame = np.reshape(places, (RENDITIONS, -1, HOPS_PER_FRAME))
+        steps.append(heard(network, list(sounds)))
+        positions.append(np.where((by_frame == REST).any(2), REST, by_frame.mean(2)))
+    return Renditions(torch.stack(steps), torch.tensor(np.array(positions), dtype=torch.float32))
 
 
-def read(folder: str) -> Iterator[tuple[Path, Floats]]:
+def heard(network: WordsNetwork, chunks: list[Floats]) -> Tensor:
+    mels = [np.frombuffer(extract([c], {"mel": MelExtractor})["mel"], np.uint8) for c in chunks]
+    return network.steps_of(torch.tensor(np.stack(mels)).unflatten(1, (-1, BANDS))).half()
+
+
+def read(folder: str) -> dict[Path, Floats]:
+    sounds = {}
     for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
         with path.open("rb") as file, open_sound(file, LONGEST_SECONDS) as sound:
-            yield path, np.concatenate(list(sound.samples()))
+            sounds[path] = np.concatenate(list(sound.samples()))
+    return sounds
 
 
-def main(speech: str, bands: str, crowd: str, out: str) -> None:
-    tune_process()
+def main(speech: str, bands: str, crowd: str, out: str, songs: int | str = SONGS) -> None:
     torch.manual_seed(0)
-    network, alike = whisper_network().to(choose_device()), defaultdict(list)
-    for path, samples in read(speech):
-        alike[path.parent.parent, path.name].append(samples[: UTTERANCE_SECONDS * SAMPLE_RATE])
-    music = [samples for _, samples in read(bands)]
-    songs = Songs.of(list(alike.values()), music, SONGS, network.device)
-    delta = train(network, songs, (samples for _, samples in read(crowd)), Recipe())
-    safetensors.torch.save_file(delta, Path(out, DELTA.name))
-    safetensors.torch.save_file(network.projection.half().state_dict(), Path(out, PROJECTION.name))
+    network, alike = words_signal().network, defaultdict(list)
+    for path, samples in read(speech).items():
+        alike[path.parent.parent, path.name].append(samples[: 4 * SAMPLE_RATE])
+    sung = sing(network, list(map(readings, alike.values())), [*read(bands).values()], int(songs))
+    length = network.settings.chunk_frames * HOPS_PER_FRAME * HOP_SAMPLES
+    real = [heard(network, [song[:length]]) for song in read(crowd).values() if len(song) >= length]
+    projection = fit(sung, torch.cat(real), network.settings, UPDATES)
+    safetensors.torch.save_file(projection.half().state_dict(), out)
 
 
 if __name__ == "__main__":

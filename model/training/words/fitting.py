@@ -1,74 +1,145 @@
-"""Make the projection of a tuned head: whiten it on real music, and learn the phrases on top.
+"""Learn the projection from renditions of the same words, and whiten it on real music.
 
 Every map is linear. Deeper heads fit the synthetic singing better, and real singing worse.
 """
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool1d, conv1d, normalize
+from torch.nn.functional import avg_pool1d, conv1d, dropout1d, normalize, softplus
 
 from model.signals.words.frames import DIMENSIONS
-from model.signals.words.network import STEPS_PER_FRAME, Projection, WordsNetwork
-from model.training.words.contrast import contrast, descend
-from model.training.words.head import OWN_STEPS, Head, frames_of, moving, principal
-from model.training.words.songs import Songs
+from model.signals.words.network import STEPS_PER_FRAME, TAPS, Projection, running_mean
+from model.signals.words.settings import FrameSettings
 
-# The encoder's own principal directions are kept beside the learned ones, at a lower weight. They
+# Whisper's own principal directions are kept beside the learned ones, at a lower weight. They
 # hold what real singers share and synthetic ones lack.
-PRINCIPAL_WEIGHT = 0.7
-PHRASE_REACH = 10  # in hops of the text
-PHRASE_BATCH_SONGS, PHRASE_LEARNING_RATE = 16, 3e-3
+PRINCIPAL_CHANNELS, PRINCIPAL_WEIGHT = 128, 0.7
+DROPOUT = 0.4
+BATCH, NEGATIVES, TEMPERATURE = 16, 768, 0.1
+# Frames sing the same if their positions in the text are this many hops apart at most. Up to
+# three times as far, they count neither way.
+FRAME_REACH, PHRASE_REACH = 6, 10
+LEFT_OUT = -30.0  # a logit
 
 
-def fit(network: WordsNetwork, head: Head, songs: Songs, real: Tensor, updates: int) -> None:
-    """Set the network's projection.
-
-    `real` is its encoder's output for real music (chunks, steps, width), which is only whitened on.
-    """
-    projection, music = network.projection.requires_grad_(False), moving(real, head.places)
-    reduce, taps = _with_principal_directions(head, music, network.settings.channels)
-    projection.reduce.weight[:], projection.places[:] = reduce, reduce @ head.places
-    _whiten_into(projection.frames, taps, frames_of(reduce @ music, taps))
-    phrases = _learned_phrases(network, songs, updates)
-    _whiten_into(projection.phrases, phrases, conv1d(_units(projection, real), phrases))
+@dataclass(frozen=True)
+class Renditions:
+    steps: Tensor  # Whisper's output, float16 (songs, renditions, steps, width)
+    positions: Tensor  # in the text, or negative in a rest: (songs, renditions, frames)
 
 
-def _with_principal_directions(head: Head, music: Tensor, channels: int) -> tuple[Tensor, Tensor]:
+def fit(sung: Renditions, real: Tensor, settings: FrameSettings, updates: int) -> Projection:
+    """`real` is Whisper's output for real music (chunks, steps, width). It is only whitened on."""
+    projection = Projection(settings).requires_grad_(False)
+    places = torch.stack([step.float().mean((0, 1)) for step in sung.steps.unbind(2)], 1)
+
+    def moving(steps: Tensor) -> Tensor:
+        placeless = steps.float().mT - places
+        return placeless - running_mean(placeless, settings.settled_steps)
+
+    music = moving(real)
+    reduce, frames = _learned_frames(sung, moving, settings.channels - PRINCIPAL_CHANNELS, updates)
+    reduce, frames = _with_principal_directions(reduce, frames, music)
+    projection.reduce.weight[:], projection.places[:] = reduce, reduce @ places
+    _whiten_into(projection.frames, frames, _frames(reduce @ music, frames))
+
+    phrases = nn.Conv1d(DIMENSIONS, settings.phrase_dimensions, settings.phrase_frames, 1, "same")
+    nn.init.zeros_(phrases.bias).requires_grad_(False)  # type: ignore[arg-type]
+
+    def phrases_of(steps: Tensor) -> Tensor:
+        vectors: Tensor = phrases(normalize(projection(steps.float())))
+        return vectors
+
+    _train([phrases.weight], phrases_of, sung, PHRASE_REACH, 2 * updates // 3)
+    _whiten_into(projection.phrases, phrases.weight.detach(), phrases_of(real).detach())
+    return projection
+
+
+def _learned_frames(
+    sung: Renditions, moving: Callable[[Tensor], Tensor], channels: int, updates: int
+) -> tuple[Tensor, Tensor]:
+    """The weights that reduce a step (channels, width), and that make a frame of a few steps."""
+    variances, axes = _principal(moving(sung.steps[::3, 0]))
+    evening = axes * (variances + 0.1 * variances.mean())[:, None] ** -0.5
+    reduce = nn.Linear(len(axes), channels).weight
+    frames = nn.Conv1d(channels, DIMENSIONS, TAPS).weight
+
+    def frames_of(steps: Tensor) -> Tensor:
+        return _frames(reduce @ dropout1d(evening @ moving(steps), DROPOUT), frames)
+
+    _train([reduce, frames], frames_of, sung, FRAME_REACH, updates)
+    return reduce.detach() @ evening, frames.detach()
+
+
+def _with_principal_directions(
+    reduce: Tensor, frames: Tensor, music: Tensor
+) -> tuple[Tensor, Tensor]:
     """Both parts come out white, and of about unit length before their weights."""
-    count = channels - len(head.reduce)
-    learned = _whitening(frames_of(head.reduce @ music, head.taps), DIMENSIONS) / DIMENSIONS**0.5
-    directions = _whitening(avg_pool1d(music, STEPS_PER_FRAME), count)
-    passing = torch.eye(count, device=music.device) * PRINCIPAL_WEIGHT / count**0.5
+    learned = _whitening(_frames(reduce @ music, frames), DIMENSIONS) / DIMENSIONS**0.5
+    principal = _whitening(avg_pool1d(music, STEPS_PER_FRAME), PRINCIPAL_CHANNELS)
+    passing = torch.eye(PRINCIPAL_CHANNELS) * PRINCIPAL_WEIGHT / PRINCIPAL_CHANNELS**0.5
+    shares = [0, 0, 0.5, 0.5, 0, 0]  # the mean of the frame's own two steps
     taps = (
         torch.block_diag(learned @ tap, passing * share)
-        for tap, share in zip(head.taps.unbind(2), OWN_STEPS, strict=True)
+        for tap, share in zip(frames.unbind(2), shares, strict=True)
     )
-    return torch.cat([head.reduce, directions]), torch.stack(list(taps), 2)
+    return torch.cat([reduce, principal]), torch.stack(list(taps), 2)
 
 
-def _learned_phrases(network: WordsNetwork, songs: Songs, updates: int) -> Tensor:
-    """Their weights. Encoding takes longer than learning, so each mix is used several times."""
-    stock = []
-    for _ in range(-(-3 * updates // PHRASE_BATCH_SONGS)):
-        mixes = songs.mixes(PHRASE_BATCH_SONGS)
-        units = _units(network.projection, network.steps_of(mixes.levels))
-        stock.append((units, mixes.positions))
-    weights = network.projection.phrases.weight.clone().requires_grad_()
-
-    def loss() -> Tensor:
-        units, positions = stock[torch.randint(len(stock), ())]
-        return contrast(conv1d(units, weights, padding="same"), positions, PHRASE_REACH)
-
-    list(descend(loss, [(PHRASE_LEARNING_RATE, [weights])], updates))
-    return weights.detach()
+def _frames(reduced: Tensor, weights: Tensor) -> Tensor:
+    return conv1d(reduced, weights, stride=STEPS_PER_FRAME, padding=2)
 
 
-def _units(projection: Projection, steps: Tensor) -> Tensor:
-    return normalize(projection(steps))
+def _train(
+    weights: Iterable[Tensor],
+    embed: Callable[[Tensor], Tensor],
+    sung: Renditions,
+    reach: float,
+    updates: int,
+) -> None:
+    optimiser = torch.optim.AdamW(weights, weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, updates, pct_start=0.1)
+    for _ in range(updates):
+        songs = torch.randint(len(sung.steps), (BATCH, 1))
+        pairs = torch.rand(BATCH, sung.steps.shape[1]).argsort(1)[:, :2]
+        vectors = normalize(embed(sung.steps[songs, pairs].flatten(0, 1))).mT
+        vectors, positions = vectors.unflatten(0, (BATCH, 2)), sung.positions[songs, pairs]
+        optimiser.zero_grad()
+        (
+            _loss(vectors, positions, reach) + _loss(vectors.flip(1), positions.flip(1), reach)
+        ).backward()
+        optimiser.step()
+        schedule.step()
+
+
+def _loss(vectors: Tensor, positions: Tensor, reach: float) -> Tensor:
+    """InfoNCE of the first rendition's frames. `vectors` is (songs, 2, frames, dimensions)."""
+    ours, theirs = positions[:, 0, :, None], positions[:, 1, None]
+    distances = (ours - theirs).abs().masked_fill((ours < 0) | (theirs < 0), torch.inf)
+    songs, frames = (distances <= reach).any(2).nonzero().T
+    anchors, distances = vectors[songs, 0, frames] / TEMPERATURE, distances[songs, frames]
+    own = (vectors[:, 0] @ vectors[:, 1].mT)[songs, frames] / TEMPERATURE
+    pool = vectors.flatten(0, 2)
+    drawn = torch.randint(len(pool), (NEGATIVES,))
+    is_own = songs[:, None] == drawn // (len(pool) // len(vectors))
+    others = (anchors @ pool[drawn].T).masked_fill(is_own, LEFT_OUT)
+    negatives = torch.cat([own.masked_fill(distances <= 3 * reach, LEFT_OUT), others], 1)
+    positives = (own * (distances <= reach)).sum(1) / (distances <= reach).sum(1)
+    return softplus(negatives.logsumexp(1) - positives).mean()
+
+
+def _principal(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Of (chunks, dimensions, time): the variances, largest first, and their axes as rows."""
+    rows = vectors.mT.flatten(0, 1)
+    variances, axes = torch.linalg.eigh(rows.T @ rows / len(rows))
+    return variances.flip(0).clamp(min=1e-9), axes.T.flip(0)
 
 
 def _whitening(vectors: Tensor, dimensions: int) -> Tensor:
-    variances, axes = principal(vectors)
+    variances, axes = _principal(vectors)
     return (axes * variances[:, None] ** -0.5)[:dimensions]
 
 

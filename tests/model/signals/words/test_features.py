@@ -5,13 +5,13 @@ import torch
 from model import checkpoints
 from model.arrays import unit_rows
 from model.features import extract
-from model.signals.base import Neighbours, kind_of
+from model.signals.base import Neighbours
 from model.signals.words import network
 from model.signals.words.frames import FRAME_SECONDS, Frames, rows_of
 from model.signals.words.mel import BANDS, LEVELS_PER_DECADE, LOWEST_DECADE, MelExtractor
 from model.signals.words.phrases import votes
 from model.signals.words.settings import WordsSettings
-from model.signals.words.signal import MEL, Words
+from model.signals.words.signal import MEL
 from model.units import SAMPLE_RATE
 from tests.support.music import bundled, seconds, tune
 from tests.support.words import tiny_words
@@ -28,11 +28,6 @@ def frames_of(words, *recordings):
 
 def stored(vectors, singing):
     return Frames(rows_of(torch.tensor(vectors), torch.tensor(singing).float()).numpy())
-
-
-def sung(words, frames):
-    vectors = unit_rows(np.random.default_rng(0).normal(size=(frames, 96)))
-    return words.prepare({words.kinds[0]: stored(vectors, np.ones(frames)).pack()})
 
 
 def agreement(first, second):
@@ -92,25 +87,6 @@ def test_a_saved_model_computes_the_same_kind():
     samples = seconds(tune(1).samples, 0, 4)
     assert loaded.kinds == words.kinds
     assert frames_of(loaded, samples)[0].pack() == frames_of(words, samples)[0].pack()
-
-
-def test_a_model_from_before_the_tuning_keeps_its_kind_and_its_matching():
-    words = tiny_words()
-    config = words.config()
-    del config["frames"]["fine_layers"]
-    for name in ("most_widening", "unsung_discount", "track_evening"):
-        del config["matching"][name]
-
-    earlier = Words.restore(config, words.state_dict())
-
-    assert earlier.kinds == (kind_of("words-frames-1", words.network, config["frames"]),)
-    assert earlier.shortlist_length(sung(earlier, 40)) == 20
-    assert (earlier.settings.unsung_discount, earlier.settings.track_evening) == (0, 0)
-
-
-def test_a_short_query_gets_a_longer_shortlist_and_a_long_one_a_shorter():
-    words = tiny_words()
-    assert [words.shortlist_length(sung(words, n)) for n in (40, 188, 1000)] == [40, 20, 10]
 
 
 def test_only_sung_phrases_are_indexed_and_they_keep_their_places():

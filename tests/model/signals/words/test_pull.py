@@ -5,7 +5,6 @@ from functools import partial
 
 import pytest
 import safetensors.torch
-import torch
 from typer.testing import CliRunner
 
 from app.cli.main import cli
@@ -32,7 +31,7 @@ from tests.support.music import (
     tune,
 )
 from tests.support.service import free_port, samesong
-from tests.support.words import TINY, tiny_words
+from tests.support.words import tiny_words
 
 
 @pytest.fixture
@@ -42,10 +41,8 @@ def whisper(tmp_path, monkeypatch):
     folder.mkdir()
     tensors = {f"model.encoder.{k}": v for k, v in network.whisper.state_dict().items()}
     safetensors.torch.save_file(tensors, folder / "model.safetensors")
-    safetensors.torch.save_file(network.projection.half().state_dict(), tmp_path / "projection")
-    safetensors.torch.save_file({"conv1.bias": torch.full([TINY.width], 0.01)}, tmp_path / "delta")
-    monkeypatch.setattr(pull, "SETTINGS", TINY)
-    monkeypatch.setattr(pull, "DELTA", tmp_path / "delta")
+    safetensors.torch.save_file(network.projection.state_dict(), tmp_path / "projection")
+    monkeypatch.setattr(pull, "Words", tiny_words)
     monkeypatch.setattr(pull, "PROJECTION", tmp_path / "projection")
     monkeypatch.setattr(pull, "ENCODER_DIGEST", kind_of("whisper", network.whisper))
     return folder
@@ -78,20 +75,6 @@ def test_pull_activate_search_and_roll_back(catalogue, whisper, music, cover):
 
     assert activate(catalogue, "bundled") == 0
     assert matches(catalogue, cover) == [COVERED]
-
-
-def test_the_delta_is_merged_into_the_published_weights(whisper):
-    pulled, published = pull.words_signal(whisper).network, tiny_words().network
-    assert torch.allclose(pulled.whisper.conv1.bias, published.whisper.conv1.bias + 0.01)
-    assert pulled.whisper.conv2.bias.equal(published.whisper.conv2.bias)
-
-
-def test_a_catalogue_with_an_earlier_words_model_keeps_it_and_gets_the_new_one(empty, whisper):
-    earlier = empty.models.add("words", pull.model_with(tiny_words()))
-    assert "added words-2" in models("pull", "words", "--from", whisper)
-    assert "activate words-2" in models("pull", "words")
-    assert empty.models.named("words").id == earlier.id
-    assert len(empty.models.all()) == 3
 
 
 def test_retraining_keeps_the_words(empty, whisper, tmp_path):
