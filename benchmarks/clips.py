@@ -11,7 +11,7 @@ import numpy as np
 from indexer.search.comparison import compare
 from model.arrays import Floats
 from model.audio.decoding import Audio
-from model.audio.stream import open_sound
+from model.audio.reading.stream import open_sound
 from model.checkpoints import load_bundled
 from model.synthetic.perform import Reading
 from model.synthetic.tunes import play_tune

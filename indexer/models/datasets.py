@@ -14,7 +14,7 @@ from indexer.storage.features import read_features
 from indexer.works.labels import works_of_tracks
 from model.audio.decoders import Decoders
 from model.audio.decoding import Audio
-from model.audio.stream import SHORTEST_SECONDS
+from model.audio.reading.stream import SHORTEST_SECONDS
 from model.errors import AudioError, SamesongError
 from model.evaluation.collection import Example
 from model.features import Extractors

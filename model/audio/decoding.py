@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO, Self
 
 from model.arrays import Floats
-from model.audio.stream import Sound, open_sound
+from model.audio.reading.stream import Sound, open_sound
 from model.features import Extractors, Features, extract
 from model.units import SAMPLE_RATE
 

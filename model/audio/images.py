@@ -9,8 +9,8 @@ from model.arrays import Floats
 from model.audio.cue import Entry, Sheet, parse
 from model.audio.decoders import Decoders
 from model.audio.decoding import Audio, decode
+from model.audio.reading.stream import SHORTEST_SECONDS, Sound, open_sound
 from model.audio.spans import Span, digest_of_span
-from model.audio.stream import SHORTEST_SECONDS, Sound, open_sound
 from model.errors import AudioError
 from model.features import Extractor, Extractors, Features, extract
 from model.units import SAMPLE_RATE

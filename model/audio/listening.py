@@ -5,7 +5,7 @@ import io
 import av
 
 from model.arrays import Floats
-from model.audio.mixing import mono_frame
+from model.audio.reading.mixing import mono_frame
 from model.units import SAMPLE_RATE
 
 LISTENING_COPY = "listening-copy-1"

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import av
 
-from model.audio.mixing import MonoMixer, mono_frame
-from model.audio.stream import open_sound, sample_layout
+from model.audio.reading.mixing import MonoMixer, mono_frame
+from model.audio.reading.stream import open_sound, sample_layout
 
 RATE = 44100
 

@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 from scipy.signal import correlate
 
-from model.audio.stream import open_sound
+from model.audio.reading.stream import open_sound
 from model.units import SAMPLE_RATE
 
 MAX_SECONDS = 3600

@@ -16,7 +16,7 @@ from indexer.storage.features import count_lacking
 from indexer.storage.tracks import list_tracks
 from model.audio.decoding import Audio, decode
 from model.audio.images import decode_tracks
-from model.audio.stream import open_sound
+from model.audio.reading.stream import open_sound
 from model.checkpoints import load_bundled
 from model.errors import AudioError
 from model.features import extract

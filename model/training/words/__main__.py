@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from model.arrays import Floats
-from model.audio.stream import open_sound
+from model.audio.reading.stream import open_sound
 from model.features import extract
 from model.published.words import words_signal
 from model.signals.words.frames import COLUMNS_PER_FRAME

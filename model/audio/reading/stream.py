@@ -10,14 +10,14 @@ import av
 import numpy as np
 
 from model.arrays import Floats
-from model.audio.containers import open_container, stated_seconds
-from model.audio.framing import Part, parts_of
-from model.audio.losses import Losses
-from model.audio.mixing import MonoMixer, mono_frame
-from model.audio.packets import PacketReader
-from model.audio.tags import after_id3v2, read_tags
-from model.audio.timeline import Gap, with_gaps
-from model.audio.window import Window
+from model.audio.reading.containers import open_container, stated_seconds
+from model.audio.reading.framing import Part, parts_of
+from model.audio.reading.losses import Losses
+from model.audio.reading.mixing import MonoMixer, mono_frame
+from model.audio.reading.packets import PacketReader
+from model.audio.reading.tags import after_id3v2, read_tags
+from model.audio.reading.timeline import Gap, with_gaps
+from model.audio.reading.window import Window
 from model.errors import AudioError, AudioTooLongError
 from model.units import SAMPLE_RATE
 
@@ -106,7 +106,7 @@ class Sound:
             self._is_silent &= mixer.is_silent
 
     def tags(self) -> dict[str, str]:
-        """By the names in `model.audio.tags.NAMES`. A tag in front overrules the format's own."""
+        """By the names in `tags.NAMES`. A tag in front overrules the format's own."""
         front = self._file.part(0, after_id3v2(self._file, 0))
         return read_tags([self._part.window, front], self._demuxed_tags)
 

@@ -6,7 +6,7 @@ from typing import BinaryIO, cast
 
 from tinytag import TinyTag, TinyTagException
 
-from model.audio.window import Window
+from model.audio.reading.window import Window
 
 # Our name, and the names that may hold its value: the best first, in bare lower-case letters.
 NAMES = {

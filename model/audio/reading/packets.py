@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import av
 
-from model.audio.containers import main_sound
-from model.audio.tags import after_tags
-from model.audio.window import Window
+from model.audio.reading.containers import main_sound
+from model.audio.reading.tags import after_tags
+from model.audio.reading.window import Window
 
 # Sound gathered before any conversion, so that Python's cost per call does not count.
 BLOCK_SAMPLES = 1 << 16

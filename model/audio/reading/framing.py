@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from model.audio.chunks import with_true_length
-from model.audio.tags import after_id3v2
-from model.audio.window import Window
+from model.audio.reading.chunks import with_true_length
+from model.audio.reading.tags import after_id3v2
+from model.audio.reading.window import Window
 
 OGG_FIRST_PAGE = b"OggS\0\2" + bytes(8)  # the flag that begins a stream, and the position 0
 OGG_LARGEST_PAGE = 65307

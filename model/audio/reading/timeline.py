@@ -6,7 +6,7 @@ from statistics import median
 
 import av
 
-from model.audio.packets import JUMP_SECONDS, Block
+from model.audio.reading.packets import JUMP_SECONDS, Block
 
 # Timestamps are rounded to the millisecond. Without damage, those of live recorders also jitter.
 ROUNDING_SECONDS, JITTER_SECONDS = 0.004, JUMP_SECONDS

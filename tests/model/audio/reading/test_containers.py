@@ -6,7 +6,7 @@ import av
 import pytest
 from av.stream import Disposition
 
-from model.audio.containers import CONTAINERS
+from model.audio.reading.containers import CONTAINERS
 from model.errors import AudioError
 from tests.support.media import add_sound, coded, notes, read, start_of
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from model.audio.stream import open_sound
+from model.audio.reading.stream import open_sound
 from model.errors import AudioError, AudioTooLongError
 from model.signals.music.cqt import pooled_cqt
 from model.synthetic.tunes import write_wav

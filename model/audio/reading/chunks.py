@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from model.audio.tags import TAG_MARKS, after_tags
-from model.audio.window import Window
+from model.audio.reading.tags import TAG_MARKS, after_tags
+from model.audio.reading.window import Window
 
 MOST_CHUNKS = 256
 # What may follow the sound. The names of W64 begin with the same letters.

@@ -3,7 +3,7 @@
 import av
 from av.stream import Discard, Disposition
 
-from model.audio.window import Window
+from model.audio.reading.window import Window
 from model.errors import AudioError
 
 # FFmpeg's demuxers for containers that hold their own sound. Its playlist formats would open
