@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import safetensors.torch
-from torch import Tensor
 
 from model.checkpoints import BUNDLED_WEIGHTS, DAMAGE, CheckpointError, dump, load_bundled
 from model.errors import SamesongError
 from model.matching.calibration import Stage
 from model.signals.base import kind_of
 from model.signals.words.signal import Words
+from model.signals.words.whisper import WhisperEncoder
 
 REPOSITORY, WEIGHTS_FILE = "openai/whisper-base", "model.safetensors"
 # The projection was trained on exactly these weights, and means nothing after any others.
@@ -23,8 +23,11 @@ CALIBRATION = BUNDLED_WEIGHTS.with_name("words-calibration.json")
 
 def words_model(folder: Path | None = None) -> bytes:
     """A model file. Whisper's weights come from the folder, or else from the Hugging Face hub."""
-    words, bundled = words_signal(folder), load_bundled()
-    fitted = json.loads(CALIBRATION.read_text())
+    return model_with(words_signal(folder))
+
+
+def model_with(words: Words) -> bytes:
+    bundled, fitted = load_bundled(), json.loads(CALIBRATION.read_text())
     calibration = replace(
         bundled.calibration,
         stages=bundled.calibration.stages | {words.name: Stage(**fitted["stage"])},
@@ -39,9 +42,7 @@ def words_signal(folder: Path | None = None) -> Words:
         raise SamesongError(f"{folder} has no {WEIGHTS_FILE}: copy that file from {REPOSITORY}")
     words = Words()
     try:
-        words.network.whisper.load_state_dict(
-            _encoder_tensors(path, words.network.whisper.state_dict())
-        )
+        load_encoder(words.network.whisper, path)
     except DAMAGE as error:
         raise CheckpointError(f"{path} is damaged, or is not from {REPOSITORY}") from error
     if kind_of("whisper", words.network.whisper) != ENCODER_DIGEST:
@@ -51,22 +52,22 @@ def words_signal(folder: Path | None = None) -> Words:
     return words
 
 
-def download() -> Path:
+def download(repository: str = REPOSITORY) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(REPOSITORY, WEIGHTS_FILE))
+        return Path(hf_hub_download(repository, WEIGHTS_FILE))
     except Exception as error:  # the client passes on the errors of each of its transports
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise SamesongError(
-            f"could not download {REPOSITORY} from the Hugging Face hub: {cause}."
+            f"could not download {repository} from the Hugging Face hub: {cause}."
             f" Or put its {WEIGHTS_FILE} in a folder, and name that with --from"
         ) from error
 
 
-def _encoder_tensors(path: Path, wanted: dict[str, Tensor]) -> dict[str, Tensor]:
+def load_encoder(encoder: WhisperEncoder, path: Path) -> None:
     """Only the layers that are used, and the positions that a chunk reaches."""
+    wanted, positions = encoder.state_dict(), "embed_positions.weight"
     with safetensors.safe_open(path, "pt") as file:
         tensors = {name: file.get_tensor(f"model.encoder.{name}") for name in wanted}
-    positions = "embed_positions.weight"
-    return tensors | {positions: tensors[positions][: len(wanted[positions])]}
+    encoder.load_state_dict(tensors | {positions: tensors[positions][: len(wanted[positions])]})

@@ -25,6 +25,18 @@ and let the ferry go there's more to leaving than you'll ever know"""
 ENGINE = """my brother keeps an engine in the yard he says that fixing people is too hard with
 copper wire and a cup of tea he builds a rocket just for you and me now count from ten and hold
 your breath up tight we're flying over Mexico tonight"""
+OTHER_LINES = """the baker rises long before the sun
+she weighs the flour and warms the oven door
+a yellow bus goes climbing up the hill
+with sleepy children leaning on the glass
+the postman whistles through a broken gate
+while pigeons quarrel over crumbs of cheese
+at noon the church clock strikes an extra chime
+then everybody hurries home for lunch
+a fisher mends his orange nets outside
+his daughter paints a dragon on the boat
+by evening rain has washed the market square
+and lamps are shining in each little shop""".splitlines()
 LOOP = [chord(0, "maj"), chord(7, "maj"), chord(9, "min"), chord(5, "maj")]
 BEATS, ESPEAK_RATE = 56, 22050
 # It takes everything for singing, since its frames' lengths mean nothing.
