@@ -93,8 +93,9 @@ def test_a_released_model_file_imports_and_judges_as_it_did(revision, tmp_path):
     assert 1 - confidence == pytest.approx(1 - CONFIDENCES[revision], rel=0.05)
 
 
-def test_a_catalogue_with_peaks_works_and_a_kept_scan_opens_whole():
-    with closing(Catalogue(unpacked("0006"))) as catalogue, client_with(catalogue) as client:
+@pytest.mark.parametrize("revision", ["0006", "0007"])
+def test_a_catalogue_with_peaks_works_and_a_kept_scan_opens_whole(revision):
+    with closing(Catalogue(unpacked(revision))) as catalogue, client_with(catalogue) as client:
         assert (lacking(catalogue), list(check(catalogue))) == (0, [])
         work = client.get("/works/W-1").json()
         assert (work["iswc"], work["tracks"][0]["title"]) == ("T-000.000.001-0", "Été")
