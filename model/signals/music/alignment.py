@@ -68,10 +68,8 @@ class Aligner:
 
     def best(self, track: Floats) -> Hypothesis:
         key, settings = self._key(track), self.settings
-        rows, costs = (
-            tuple(self._rows.values()),
-            (settings.scoring_threshold, settings.scoring_skip),
-        )
+        rows = tuple(self._rows.values())
+        costs = settings.scoring_threshold, settings.scoring_skip
         rings = np.zeros((len(rows), 3, len(track) + 2), np.int16)
         totals, height = np.zeros(len(rows)), _stripe_height(track)
         for first in range(0, self._keys.shape[1], height):

@@ -1,6 +1,5 @@
 """The tracks that are worth aligning with a query, scored exactly by their embeddings."""
 
-import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -66,8 +65,7 @@ class Shortlist:
         tracks = sorted(self.similarity, key=lambda track: (-self.similarity[track], track))
         centres = np.zeros((count, self.query.shape[1]), np.float32)
         for track in tracks:
-            centre = self.embeddings[track].sum(0)
-            centre /= math.sqrt(centre @ centre) + 1e-12
+            centre = unit_rows(self.embeddings[track].sum(0))
             (alike,) = (
                 centres[: len(originals)] @ centre > self.settings.copy_similarity
             ).nonzero()

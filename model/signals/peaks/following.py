@@ -47,9 +47,8 @@ class Follower:
             return None
         if not seed.is_rough:  # pairs outlast a change of a percent or two
             line = self._refitted(self._roughly(line, span)[0], span, line)
-        for _ in range(
-            self.settings.most_rounds
-        ):  # a longer span gives a truer tempo, which reaches further
+        # A longer span gives a truer tempo, which reaches further.
+        for _ in range(self.settings.most_rounds):
             before, span = span, self._heard(line, span)
             line = self._refitted(line, span, line)
             if span[1] - span[0] < 1.1 * (before[1] - before[0]):
