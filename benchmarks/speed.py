@@ -26,7 +26,7 @@ from service import QUIET, SAMESONG, use_catalogue
 from threadpoolctl import threadpool_limits
 
 from model import checkpoints
-from model.arrays import Floats
+from model.arrays import Floats, Ints
 from model.networks.vinet import VINet
 from model.runtime.device import use_threads
 from model.runtime.processes import tune_process
@@ -118,10 +118,10 @@ def stages(files: list[Path]) -> None:
 
     music, cqts = checkpoints.load_bundled().music, [cqt for _, cqt in pairs]
 
-    def frames(cqt: Floats) -> Floats:
+    def frames(cqt: Floats) -> Ints:
         music.encode(batch := [{CQT: pack(cqt).tobytes()}])
         music.describe(batch)
-        return Frames.unpack(batch[0][music.kinds[1]]).harmony
+        return Frames.unpack(batch[0][music.kinds[1]]).levels
 
     print(f"networks and background: {cpu_seconds(frames, cqts):.3f} s")
     query, *tracks = map(frames, cqts)

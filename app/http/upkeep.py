@@ -38,11 +38,11 @@ class Upkeep:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._warm_up()
         with self.catalogue.database.reading() as session:
             tracks = read_state(session).track_count
         self._starting = Progress("preparing the index", 0, tracks)
         threading.Thread(target=self._tend, daemon=True).start()
+        self._warm_up()
         self._loaded.wait(QUIET_START_SECONDS)
         try:
             yield

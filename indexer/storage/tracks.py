@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Select, or_, select
+from sqlalchemy import ColumnElement, Select, func, or_, select
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
@@ -40,11 +40,14 @@ def list_tracks(
     session: Session, text: str, limit: int, offset: int
 ) -> tuple[Sequence[Track], int]:
     """A page of what `find_tracks` finds, and how many there are in all."""
-    if search_words(text):
-        ids = session.scalars(find_tracks(text)).all()
-        return _read(session, ids[offset : offset + limit]), len(ids)
-    ids = session.scalars(find_tracks(text).limit(limit).offset(offset)).all()
-    return _read(session, ids), read_state(session).track_count
+    found = find_tracks(text)
+    ids = session.scalars(found.limit(limit).offset(offset)).all()
+    if not search_words(text):
+        return _read(session, ids), read_state(session).track_count
+    if len(ids) < limit and (ids or not offset):  # the last page, for which all rows were read
+        return _read(session, ids), offset + len(ids)
+    count = select(func.count()).select_from(found.order_by(None).subquery())
+    return _read(session, ids), session.execute(count).scalar_one()
 
 
 def all_tracks(session: Session, text: str) -> Iterator[Track]:

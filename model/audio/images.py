@@ -12,7 +12,7 @@ from model.audio.decoding import Audio, decode
 from model.audio.reading.stream import SHORTEST_SECONDS, Sound, open_sound
 from model.audio.spans import Span, digest_of_span
 from model.errors import AudioError
-from model.features import Extractor, Extractors, Features, extract
+from model.features import Extraction, Extractors, Features, extract
 from model.units import SAMPLE_RATE
 
 LONGEST_IMAGE_SECONDS = 12 * 3600  # the usual limit holds for each of its tracks
@@ -118,12 +118,12 @@ def _extract(
 ) -> dict[Span | None, Features]:
     """A span's extractors live only while its samples pass."""
     waiting = {span: (span or Span(0, None)).seconds for span in spans}
-    running: dict[Span | None, dict[str, Extractor]] = {}
+    running: dict[Span | None, Extraction] = {}
     done: dict[Span | None, Features] = {}
 
     def finish(span: Span | None) -> None:
         del waiting[span]
-        done[span] = {kind: extractor.finish() for kind, extractor in running.pop(span).items()}
+        done[span] = running.pop(span).finish()
 
     position = 0
     for piece in pieces:
@@ -131,9 +131,8 @@ def _extract(
             first, last = (time * SAMPLE_RATE - position for time in times)
             if len(own := piece[round(max(first, 0)) : round(min(max(last, 0), len(piece)))]):
                 if span not in running:
-                    running[span] = {kind: start() for kind, start in extractors.items()}
-                for extractor in running[span].values():
-                    extractor.feed(own.astype("float32", copy=False))
+                    running[span] = Extraction(extractors)
+                running[span].feed(own)
             if span in running and last <= len(piece):
                 finish(span)
         position += len(piece)

@@ -19,7 +19,7 @@ from model.runtime.progress import Progress, Report
 from model.signals.music.alignment import whitened
 from model.signals.music.analysis import Analyser
 from model.signals.music.cqt import pooled_cqt
-from model.signals.music.frames import to_levels
+from model.signals.music.levels import to_levels
 from model.signals.music.settings import AlignmentSettings, FrameSettings
 from model.signals.music.signal import Music
 from model.signals.music.stored_cqt import Packed, unpack

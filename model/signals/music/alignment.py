@@ -8,6 +8,7 @@ import numpy as np
 
 from model.arrays import Floats, Ints
 from model.runtime.kernels import kernel
+from model.signals.music.levels import HARMONY_LEVELS, Products, products, root_mean_square
 from model.signals.music.path import Path
 from model.signals.music.settings import AlignmentSettings, FrameSettings
 
@@ -16,6 +17,8 @@ from model.signals.music.settings import AlignmentSettings, FrameSettings
 LEVELS, MOST_GAIN = 20, 1000
 # Longer pairs are aligned in stripes of so many cells. Two recordings of eleven minutes fill one.
 STRIPE_CELLS = 1 << 21
+PITCHES = np.arange(12)
+TRANSPOSED = (PITCHES[:, None] + PITCHES) % 12  # for each key, the query's pitch classes
 
 # What is added to the similarities of some query frames: (those frames, track frames).
 Hints = Callable[[slice], Floats]
@@ -52,21 +55,19 @@ def whitened(frames: Floats, settings: FrameSettings, evening: float) -> Floats:
 
 
 class Aligner:
-    """Aligns one query with any number of tracks. All frames come from `whitened`."""
+    """Aligns one query with any number of tracks. All are the levels of `whitened` frames."""
 
-    def __init__(self, query: Floats, settings: AlignmentSettings) -> None:
+    def __init__(self, query: Ints, settings: AlignmentSettings) -> None:
         self.settings = settings
-        self._keys = np.stack(
-            [np.roll(query, -key, 1).reshape(len(query), -1) for key in range(12)]
-        )
+        self._keys = np.stack([query.take(key, 1).reshape(len(query), -1) for key in TRANSPOSED])
         probes = np.unique(np.linspace(0, len(query) - 1, settings.key_probes).astype(int))
-        self._probes = self._keys[:, probes].reshape(12 * len(probes), -1).T.copy()
+        self._probes = self._keys[:, probes].reshape(12 * len(probes), -1)
         self._rows = {
             pace: np.arange(0, len(query) - 0.5, pace).round().astype(int)
             for pace in settings.paces
         }
 
-    def best(self, track: Floats) -> Hypothesis:
+    def best(self, track: Ints) -> Hypothesis:
         key, settings = self._key(track), self.settings
         rows = tuple(self._rows.values())
         costs = settings.scoring_threshold, settings.scoring_skip
@@ -79,7 +80,7 @@ class Aligner:
         pace = max(fair, key=fair.__getitem__)
         return Hypothesis(fair[pace], key, pace)
 
-    def trace(self, track: Floats, hypothesis: Hypothesis, hints: Hints | None = None) -> Path:
+    def trace(self, track: Ints, hypothesis: Hypothesis, hints: Hints | None = None) -> Path:
         """The shared passage, found anew at the key and pace of the hypothesis.
 
         Of each stripe, only the two rows before it are kept. It is filled again on the way back.
@@ -100,7 +101,7 @@ class Aligner:
                 stripe = fill(first, margins[first // height])
             cells = _path_to(stripe.table, step - first + 2, frame + 2, self.settings.tracing_skip)
             steps, frames = cells[cells[:, 0] >= 0].T
-            along = stripe.similarity[stripe.rows[steps], frames] * stripe.scale
+            along = stripe.similarity[stripe.rows[steps], frames].astype(np.float32) * stripe.scale
             pieces.append((rows[first + steps], frames, along))
             if cells[0, 0] >= 0:
                 break
@@ -108,25 +109,25 @@ class Aligner:
         ours, theirs, along = map(np.concatenate, zip(*reversed(pieces), strict=True))
         return Path(ours, theirs, hypothesis.key, (self._keys.shape[1], len(track)), along)
 
-    def similarity(self, key: int, track: Floats, frames: slice) -> tuple[Floats, np.float32]:
+    def similarity(self, key: int, track: Ints, frames: slice) -> tuple[Products, np.float32]:
         """The products of these query frames with the track's, and the scale that gives the
         products of all frames a spread of 1."""
-        query, flat = self._keys[key], track.reshape(len(track), -1).T
-        similarity, every = query[frames] @ flat, 1 + len(query) // 64
+        query, flat = self._keys[key], track.reshape(len(track), -1)
+        similarity, every = products(query[frames], flat), 1 + len(query) // 64
         is_whole = len(similarity) == len(query)
-        sample = (similarity[::every] if is_whole else query[::every] @ flat).ravel()
-        spread = max(np.sqrt(sample @ sample / len(sample)), self.settings.least_spread)
+        sample = (similarity[::every] if is_whole else products(query[::every], flat)).ravel()
+        spread = max(root_mean_square(sample), self.settings.least_spread * HARMONY_LEVELS**2)
         return similarity, np.float32(1 / spread)
 
     def _filled(
-        self, track: Floats, hypothesis: Hypothesis, hints: Hints | None, first: int, margin: Ints
+        self, track: Ints, hypothesis: Hypothesis, hints: Hints | None, first: int, margin: Ints
     ) -> "_Stripe":
         """The stripe that starts at this step, below the two rows of `margin`."""
         rest, height = self._rows[hypothesis.pace][first:], _stripe_height(track)
         frames = slice(rest[0], rest[height] + 1 if len(rest) > height else None)
         similarity, scale = self.similarity(hypothesis.key, track, frames)
         if hints:
-            similarity *= scale
+            similarity = np.multiply(similarity, scale, dtype=np.float32)
             similarity += hints(frames)
             scale = np.float32(1)
         rows = rest[:height] - rest[0]
@@ -136,38 +137,38 @@ class Aligner:
         _accumulate(gains, 0, rows, self.settings.tracing_skip, table)
         return _Stripe(first, rows, similarity, scale, table)
 
-    def _key(self, track: Floats) -> int:
+    def _key(self, track: Ints) -> int:
         """The key in which the probes come closest to some frame of the track."""
-        return _closest_key(track.reshape(len(track), -1)[::2] @ self._probes)
+        return _closest_key(products(track.reshape(len(track), -1)[::2], self._probes))
 
 
 @dataclass(frozen=True)
 class _Stripe:
     first_step: int
     rows: Ints  # of `similarity`, one for each step
-    similarity: Floats
+    similarity: Products
     scale: np.float32
     table: Ints  # the totals, with a margin of two
 
 
-def _stripe_height(track: Floats) -> int:
+def _stripe_height(track: Ints) -> int:
     return max(STRIPE_CELLS // len(track), 2)
 
 
 @kernel(fastmath=True, nogil=True)
-def _closest_key(products: Floats) -> int:
+def _closest_key(closeness: Products) -> int:
     """From (track frames, 12 keys x probes)."""
-    closest = products[0].copy()
-    for frame in range(1, len(products)):
-        row = products[frame]
+    closest = closeness[0].copy()
+    for frame in range(1, len(closeness)):
+        row = closeness[frame]
         for probe in range(len(closest)):
             closest[probe] = max(closest[probe], row[probe])
-    return int(closest.reshape(12, -1).sum(1).argmax())
+    return int(closest.astype(np.int64).reshape(12, -1).sum(1).argmax())
 
 
 @kernel(nogil=True)
 def _raise_totals(
-    similarity: Floats,
+    similarity: Products,
     scale: np.float32,
     first: int,
     rows: tuple[Ints, ...],
@@ -183,12 +184,12 @@ def _raise_totals(
 
 
 @kernel(fastmath=True, nogil=True)
-def _gains(similarity: Floats, scale: np.float32, threshold: float) -> Ints:
+def _gains(similarity: Products, scale: np.float32, threshold: float) -> Ints:
     gains = np.empty(similarity.size, np.int16)
     values, most = similarity.ravel(), np.float32(MOST_GAIN)
     factor, cost = np.float32(scale * LEVELS), np.float32(threshold * LEVELS)
     for i in range(len(gains)):
-        gains[i] = np.int32(np.rint(min(max(values[i] * factor - cost, -most), most)))
+        gains[i] = np.int32(np.rint(min(max(np.float32(values[i]) * factor - cost, -most), most)))
     return gains.reshape(similarity.shape)
 
 

@@ -16,7 +16,7 @@ from model.networks.vinet import VINet
 from model.runtime.batching import end_to_end, round_up
 from model.runtime.device import convolution_precision, mixed_precision
 from model.signals.music.alignment import Aligner, whitened
-from model.signals.music.frames import Frames, from_levels
+from model.signals.music.frames import Frames
 from model.signals.music.repeats import blend_repeats
 from model.signals.music.settings import AlignmentSettings, FrameSettings
 from model.units import COLUMNS_PER_FRAME
@@ -141,7 +141,7 @@ class Analyser(nn.Module):
     @cached_property
     def _unrelated(self) -> list[Aligner]:
         songs = self.background.cpu().numpy()
-        return [Aligner(from_levels(song), self.alignment) for song in songs]
+        return [Aligner(song, self.alignment) for song in songs]
 
 
 def _unless_silent(frames: Tensor, cqt: Tensor) -> Tensor:

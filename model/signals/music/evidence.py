@@ -1,7 +1,7 @@
 """Align a query with tracks, and compare what songs on one chord loop do not share."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -15,11 +15,15 @@ from model.signals.music.fine_structure import on_same_recording
 from model.signals.music.frames import Frames
 from model.signals.music.path import Path
 from model.signals.music.settings import AlignmentSettings, MatchSettings
+from model.signals.music.stored_cqt import Packed
 from model.signals.passage import Alignment
 from model.units import FRAME_SECONDS
 
 USUAL_SECONDS = 30  # the evidence `length` counts doublings from here
 PICTURE_CELLS = 2000
+
+# A track that has been deleted meanwhile is left out.
+ReadCqts = Callable[[Collection[int]], Mapping[int, Packed]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,6 @@ class Aligned:
     """How one track aligns with the query."""
 
     frames: Frames
-    read_cqt: Callable[[], Floats | None]  # None if the track has been deleted meanwhile
     similarity: float  # of the embeddings
     hypothesis: Hypothesis
     fit: float  # the alignment's total, as a multiple of what chance gives
@@ -53,29 +56,26 @@ class MusicEvidence(Evidence):
 class Examiner:
     """For one query."""
 
-    cqt: Floats
+    cqt: Packed
     frames: Frames
     settings: MatchSettings
     alignment: AlignmentSettings
 
-    def align(
-        self, track: Frames, read_cqt: Callable[[], Floats | None], similarity: float
-    ) -> Aligned:
-        hypothesis = self._aligner.best(track.harmony)
+    def align(self, track: Frames, similarity: float) -> Aligned:
+        hypothesis = self._aligner.best(track.levels)
         fit = hypothesis.total / self._chance(self.frames, track)
-        return Aligned(track, read_cqt, similarity, hypothesis, fit)
+        return Aligned(track, similarity, hypothesis, fit)
 
-    def evidence(self, tracks: Mapping[int, Aligned], urged: set[int]) -> dict[int, Evidence]:
+    def evidence(
+        self, tracks: Mapping[int, Aligned], urged: set[int], read: ReadCqts
+    ) -> dict[int, Evidence]:
         """Look closer at the tracks that have a chance, and at the `urged`."""
         settings = self.settings
         count = min(max(len(tracks) // 4, settings.fewest_leaders), settings.most_leaders)
         closer = urged.union(sorted(tracks, key=lambda track: self._lead(tracks[track]))[-count:])
+        cqts = read(closer.union(t for t, aligned in tracks.items() if self._is_promising(aligned)))
         return {
-            track: self._evidence(
-                self._closely(aligned)
-                if track in closer or self._is_promising(aligned)
-                else aligned
-            )
+            track: self._evidence(track, self._closely(aligned, cqts.get(track)), read)
             for track, aligned in tracks.items()
         }
 
@@ -84,19 +84,19 @@ class Examiner:
 
         A side with more than `PICTURE_CELLS` frames has the highest of several in each cell.
         """
-        key, harmony = aligned.hypothesis.key, aligned.frames.harmony
-        height, width = (math.ceil(len(side) / PICTURE_CELLS) for side in (self.frames, harmony))
+        key, levels = aligned.hypothesis.key, aligned.frames.levels
+        height, width = (math.ceil(len(side) / PICTURE_CELLS) for side in (self.frames, levels))
         stripes = []
         for first in range(0, len(self.frames), 128 * height):
             frames = slice(first, first + 128 * height)
-            cells = np.multiply(*self._aligner.similarity(key, harmony, frames))
+            cells = np.multiply(*self._aligner.similarity(key, levels, frames), dtype=np.float32)
             cells = np.maximum.reduceat(cells, range(0, len(cells), height))
-            stripes.append(np.maximum.reduceat(cells, range(0, len(harmony), width), axis=1))
+            stripes.append(np.maximum.reduceat(cells, range(0, len(levels), width), axis=1))
         return np.concatenate(stripes)
 
     @cached_property
     def _aligner(self) -> Aligner:
-        return Aligner(self.frames.harmony, self.alignment)
+        return Aligner(self.frames.levels, self.alignment)
 
     @cached_property
     def _envelope(self) -> Floats:
@@ -132,18 +132,16 @@ class Examiner:
             return aligned.fit >= self.settings.least_fit_to_examine
         return aligned.fit >= self.settings.least_fit_in_key
 
-    def _closely(self, aligned: Aligned) -> Aligned:
-        settings, track = self.settings, aligned.frames
-        if aligned.path or (cqt := aligned.read_cqt()) is None:
+    def _closely(self, aligned: Aligned, cqt: Packed | None) -> Aligned:
+        if cqt is None:
             return aligned
+        settings, track = self.settings, aligned.frames
         envelope = spectral_envelope(cqt, settings)
-        path = self._aligner.trace(
-            track.harmony, aligned.hypothesis, partial(self._hints, envelope)
-        )
+        path = self._aligner.trace(track.levels, aligned.hypothesis, partial(self._hints, envelope))
         agreements = np.vecdot(self._envelope[path.query_frames], envelope[path.track_frames])
         agreements = agreements.clip(-settings.most_envelope, settings.most_envelope)
-        ours = self.frames.melody_in(path.key)[path.query_frames].ravel()
-        theirs = track.melody_in(0)[path.track_frames].ravel()
+        ours = self.frames.melody_at(path.query_frames, path.key).ravel()
+        theirs = track.melody_at(path.track_frames, 0).ravel()
         exact = None
         if not aligned.semitones and aligned.fit >= settings.least_fit_for_fine_structure:
             exact = on_same_recording(self.cqt, cqt, path, settings)
@@ -161,7 +159,7 @@ class Examiner:
         vowels *= self.settings.envelope_in_trace
         return vowels
 
-    def _evidence(self, aligned: Aligned) -> MusicEvidence:
+    def _evidence(self, track: int, aligned: Aligned, read: ReadCqts) -> MusicEvidence:
         melody = min(max(aligned.melody, 0), aligned.fit)
         most_envelope = self.settings.most_envelope_per_fit * (aligned.fit + melody)
         values = {
@@ -175,15 +173,16 @@ class Examiner:
         return MusicEvidence(
             values,
             same_recording=aligned.same_recording,
-            passages=partial(self._passages, aligned),
+            passages=partial(self._passages, track, aligned, read),
             aligned=aligned,
             query=self.frames,
         )
 
-    def _passages(self, aligned: Aligned) -> list[Alignment]:
+    def _passages(self, track: int, aligned: Aligned, read: ReadCqts) -> list[Alignment]:
         """The same whether or not the track was among the leaders."""
-        aligned = self._closely(aligned)
-        path = aligned.path or self._aligner.trace(aligned.frames.harmony, aligned.hypothesis)
+        if not aligned.path:
+            aligned = self._closely(aligned, read([track]).get(track))
+        path = aligned.path or self._aligner.trace(aligned.frames.levels, aligned.hypothesis)
         best = (path if aligned.same_recording else path.strongest()).alignment()
         if aligned.fit < self.settings.least_fit_to_examine:
             return [best]
@@ -203,8 +202,8 @@ class Examiner:
                 yield from self._around(found, track, start, end)
 
     def _passage_of(self, part: Frames, track: Frames) -> Alignment | None:
-        aligner = Aligner(part.harmony, self.alignment)
-        hypothesis = aligner.best(track.harmony)
+        aligner = Aligner(part.levels, self.alignment)
+        hypothesis = aligner.best(track.levels)
         if hypothesis.total < self.settings.least_passage_fit * self._chance(part, track):
             return None
-        return aligner.trace(track.harmony, hypothesis).strongest().alignment()
+        return aligner.trace(track.levels, hypothesis).strongest().alignment()

@@ -23,7 +23,7 @@ from model.signals.music.evidence import Examiner
 from model.signals.music.frames import LAYOUT, Frames
 from model.signals.music.settings import AlignmentSettings, FrameSettings, MatchSettings
 from model.signals.music.shortlist import Shortlist
-from model.signals.music.stored_cqt import COLUMN, CQT, unpack
+from model.signals.music.stored_cqt import COLUMN, CQT, Packed, unpack
 from model.units import COLUMNS_PER_FRAME, FRAME_SECONDS
 
 ARCHITECTURES: dict[str, type[Embedder]] = {"segments": SegmentEmbedder, "vinet": VINet}
@@ -163,7 +163,12 @@ class Music(Signal[MusicQuery]):
         cqt, frames, vectors = (features[kind] for kind in self.kinds)
         return MusicQuery(
             Shortlist(self.entries(vectors), self.settings),
-            Examiner(unpack(cqt), Frames.unpack(frames), self.settings, self.analyser.alignment),
+            Examiner(
+                np.frombuffer(cqt, COLUMN),
+                Frames.unpack(frames),
+                self.settings,
+                self.analyser.alignment,
+            ),
         )
 
     def shortlist_length(self, query: MusicQuery) -> int:
@@ -181,9 +186,7 @@ class Music(Signal[MusicQuery]):
         tracks, similarity = [pair.track for pair in pairs], query.shortlist.similarity
         query.shortlist.score(self._embeddings(source, [t for t in tracks if t not in similarity]))
         aligned = {
-            track: query.examiner.align(
-                Frames.unpack(frames), partial(_read_cqt, source, track), similarity.get(track, 0)
-            )
+            track: query.examiner.align(Frames.unpack(frames), similarity.get(track, 0))
             for track, frames in sorted(source.read(self.kinds[1], tracks).items())
         }
         urged = {
@@ -192,12 +195,13 @@ class Music(Signal[MusicQuery]):
             for name, proposal in pair.proposals.items()
             if name != self.name and proposal.rank < self.settings.fewest_leaders
         }
+        evidence = query.examiner.evidence(aligned, urged, partial(_read_cqts, source))
         least = self.settings.least_track_level
         return {
             track: found
-            if aligned[track].frames.level >= least
+            if aligned[track].frames.strength >= least
             else replace(found, can_match=False)
-            for track, found in query.examiner.evidence(aligned, urged).items()
+            for track, found in evidence.items()
         }
 
     def contents(self, features: Mapping[str, bytes]) -> Ints:
@@ -232,6 +236,9 @@ class Music(Signal[MusicQuery]):
         return b"".join(parts)
 
 
-def _read_cqt(source: Source, track: int) -> Floats | None:
-    data = source.read(CQT, [track]).get(track)
-    return unpack(data) if data and not len(data) % COLUMN.itemsize else None
+def _read_cqts(source: Source, tracks: Collection[int]) -> dict[int, Packed]:
+    return {
+        track: np.frombuffer(data, COLUMN)
+        for track, data in source.read(CQT, tracks).items()
+        if data and not len(data) % COLUMN.itemsize
+    }

@@ -26,8 +26,12 @@ def pack(cqt: Floats) -> Packed:
 def unpack(packed: Packed | bytes) -> Floats:
     """The float32 magnitudes that `pack` was given, of shape (..., 84)."""
     columns = np.frombuffer(packed, COLUMN) if isinstance(packed, bytes) else packed
-    peaks = 10 ** (columns["peak_db"].astype(np.float32) / (20 * STEPS_PER_DB))
-    return np.square(columns["levels"], dtype=np.float32) * (peaks / 255**2)[..., None]
+    return np.square(columns["levels"], dtype=np.float32) * scales_of(columns)[..., None]
+
+
+def scales_of(columns: Packed) -> Floats:
+    """What turns each column's squared levels into magnitudes."""
+    return 10 ** (columns["peak_db"].astype(np.float32) / (20 * STEPS_PER_DB)) / 255**2
 
 
 def column_count(features: Mapping[str, bytes]) -> int:

@@ -14,7 +14,6 @@ from model.signals.peaks.spectrogram import (
     FIRST_BIN,
     MARGIN_FRAMES,
     Batch,
-    Spectrogram,
 )
 
 # A stored peak has 11 bits of frequency, in quarters of a bin, and 5 bits of strength.
@@ -82,25 +81,18 @@ def _packed(counts: bytes, codes: bytes) -> bytes:
     return len(counts).to_bytes(4, "little") + counts + codes
 
 
-class PeakExtractor:
+class PeakPicker:
     def __init__(self, picking: Picking) -> None:
         self.picking = picking
-        self._spectrogram = Spectrogram(picking)
         knee_share = np.minimum(np.arange(FIRST_BIN, FIRST_BIN + BINS) / picking.knee_bin, 1)
         self._tilt = (picking.tilt * np.log(knee_share)).astype(np.float32)
         self._usual_level = np.zeros(2)  # a running sum, and its weight
         self._counts, self._codes = bytearray(), bytearray()
 
-    def feed(self, samples: Floats) -> None:
-        for batch in self._spectrogram.feed(samples):
-            self._pick(batch)
-
-    def finish(self) -> bytes:
-        for batch in self._spectrogram.finish():
-            self._pick(batch)
+    def packed(self) -> bytes:
         return _packed(bytes(self._counts), bytes(self._codes))
 
-    def _pick(self, batch: Batch) -> None:
+    def read(self, batch: Batch) -> None:
         picking = self.picking
         strength = batch.level + self._tilt
         strength *= picking.level_weight

@@ -8,14 +8,8 @@ import numpy as np
 
 from model.arrays import Floats, Ints
 from model.signals.peaks.constellation import Constellation
-from model.signals.peaks.settings import Picking, Standardising
-from model.signals.peaks.spectrogram import (
-    BINS,
-    FIRST_BIN,
-    MARGIN_FRAMES,
-    Batch,
-    Spectrogram,
-)
+from model.signals.peaks.settings import Standardising
+from model.signals.peaks.spectrogram import BINS, FIRST_BIN, MARGIN_FRAMES, Batch
 
 # The stored form keeps six levels of contrast, three cells to a byte: 13 MB an hour.
 THRESHOLDS = (0.2, 0.45, 0.75, 1.1, 1.6)
@@ -26,26 +20,19 @@ STEPS_PER_DEVIATION = 12  # in 8 bits
 PAD_FRAMES = 96  # of zeros at both ends, so that an overlay may slide past them
 
 
-class ReliefExtractor:
-    def __init__(self, picking: Picking) -> None:
-        self._spectrogram = Spectrogram(picking)
+class ReliefPacker:
+    def __init__(self) -> None:
         self._packed = io.BytesIO()  # which hands its bytes over without a copy
 
-    def feed(self, samples: Floats) -> None:
-        for batch in self._spectrogram.feed(samples):
-            self._pack(batch)
-
-    def finish(self) -> bytes:
-        for batch in self._spectrogram.finish():
-            self._pack(batch)
+    def packed(self) -> bytes:
         return self._packed.getvalue()
 
-    def _pack(self, batch: Batch) -> None:
+    def read(self, batch: Batch) -> None:
         contrast = batch.contrast[MARGIN_FRAMES:-MARGIN_FRAMES]
         levels = np.zeros(contrast.shape, np.uint8)
         for threshold in THRESHOLDS:
-            levels += contrast > threshold
-        low, middle, high = np.split(levels, CELLS_PER_BYTE, axis=1)
+            levels += (contrast > threshold).view(np.uint8)
+        low, middle, high = levels.reshape(len(levels), CELLS_PER_BYTE, -1).swapaxes(0, 1)
         self._packed.write(((high * LEVELS + middle) * LEVELS + low).tobytes())
 
 

@@ -13,13 +13,14 @@ from model.arrays import Ints
 from model.features import Extractors, Features
 from model.signals.base import Evidence, Pair, Proposal, Signal, Source, kind_of, ranked
 from model.signals.passage import Alignment
-from model.signals.peaks.constellation import Constellation, PeakExtractor, cut_peaks
+from model.signals.peaks.constellation import Constellation, PeakPicker, cut_peaks
+from model.signals.peaks.extraction import Reader, SpectrogramExtractor
 from model.signals.peaks.following import Follower, Stretch
 from model.signals.peaks.landmarks import track_entries
 from model.signals.peaks.overlay import Overlay
 from model.signals.peaks.passages import find_passages
 from model.signals.peaks.proof import margin, measure
-from model.signals.peaks.relief import ReliefExtractor, cut_relief, relief_of_peaks, unpack_relief
+from model.signals.peaks.relief import ReliefPacker, cut_relief, relief_of_peaks, unpack_relief
 from model.signals.peaks.settings import PeakSettings, Standardising
 from model.signals.peaks.spectrogram import FRAMES_PER_SECOND
 from model.signals.peaks.voting import Seed, find_seeds
@@ -88,10 +89,11 @@ class Peaks(Signal[PeakQuery]):
 
     def extractors(self, query: bool) -> Extractors:
         picking, (dense, relief) = self.settings.picking, self.query_kinds
-        if not query:
-            return {self.kinds[0]: partial(PeakExtractor, picking)}
-        denser = replace(picking, peaks_per_block=self.settings.search.peaks_per_block)
-        return {dense: partial(PeakExtractor, denser), relief: partial(ReliefExtractor, picking)}
+        readers: dict[str, Callable[[], Reader]] = {self.kinds[0]: partial(PeakPicker, picking)}
+        if query:
+            denser = replace(picking, peaks_per_block=self.settings.search.peaks_per_block)
+            readers = {dense: partial(PeakPicker, denser), relief: ReliefPacker}
+        return dict.fromkeys(readers, partial(SpectrogramExtractor, picking, readers))
 
     def cut(self, features: Mapping[str, bytes], start: float, end: float) -> Features:
         first, last = round(start * FRAMES_PER_SECOND), round(end * FRAMES_PER_SECOND)

@@ -6,15 +6,13 @@ import numpy as np
 
 from model.arrays import Floats, Ints
 from model.runtime.kernels import kernel
+from model.signals.music.alignment import PITCHES, TRANSPOSED
 from model.signals.music.evidence import MusicEvidence
 from model.signals.music.frames import MELODY_LEVELS
 from model.signals.music.path import Path
 from model.signals.words.frames import FRAME_SECONDS
 from model.signals.words.settings import WordsSettings
 from model.units import FRAME_SECONDS as MUSIC_FRAME_SECONDS
-
-PITCHES = np.arange(12)
-TRANSPOSED = (PITCHES[:, None] + PITCHES) % 12  # for each key, the query's pitch classes
 
 
 @dataclass(frozen=True)

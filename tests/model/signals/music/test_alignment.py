@@ -9,13 +9,14 @@ from model.signals.music import alignment
 from model.signals.music.alignment import Aligner
 from model.signals.music.evidence import Examiner
 from model.signals.music.frames import Frames
+from model.signals.music.levels import to_levels
 from model.signals.music.settings import AlignmentSettings, MatchSettings
+from model.signals.music.stored_cqt import pack
 from model.units import COLUMNS_PER_FRAME, FRAME_SECONDS
 
 
 def frames(rng, count):
-    """In steps of a quarter, so that products are exact in whatever order they are summed."""
-    return (rng.normal(size=(count, 12, 6)) * 1.4).round().astype(np.float32) / 4
+    return to_levels(rng.normal(size=(count, 12, 6)) * 0.35)
 
 
 @pytest.mark.parametrize("height", [2, 3, 37, 150])
@@ -42,12 +43,12 @@ def test_two_recordings_of_an_hour_are_examined_in_bounded_memory():
     ours, theirs = frames(rng, count), frames(rng, count)
     ours[2000:6000] += theirs[1000:5000]
     query, track = (Frames(side, 200.0, np.zeros((count, 12), np.int8)) for side in (ours, theirs))
-    cqts = rng.random((2, count * COLUMNS_PER_FRAME, 84), np.float32)
+    cqts = pack(rng.random((2, count * COLUMNS_PER_FRAME, 84), np.float32))
     examiner = Examiner(cqts[0], query, MatchSettings(), AlignmentSettings())
     tracemalloc.start()
     try:
-        aligned = examiner.align(track, lambda: cqts[1], 0.0)
-        (found,) = examiner.evidence({1: aligned}, set())[1].passages()
+        aligned = examiner.align(track, 0.0)
+        (found,) = examiner.evidence({1: aligned}, set(), lambda _: {1: cqts[1]})[1].passages()
         picture = examiner.similarity(aligned)
         _, peak_bytes = tracemalloc.get_traced_memory()
     finally:

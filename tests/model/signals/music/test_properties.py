@@ -1,12 +1,16 @@
 """Properties of the CQT and of alignment, on seeded random inputs."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from model.signals.music import levels
 from model.signals.music.alignment import Aligner
 from model.signals.music.cqt import pooled_cqt
+from model.signals.music.levels import products, to_levels
 from model.signals.music.repeats import blend_repeats
 from model.signals.music.settings import AlignmentSettings, FrameSettings
 from model.units import FRAME_SECONDS
@@ -42,7 +46,8 @@ def test_a_delay_of_whole_columns_moves_the_cqt(rng, columns):
 def test_a_planted_passage_is_found_in_any_key_and_tempo(rng, key, tempo, start, length):
     track = frames(rng, 360)
     query = np.roll(track[start + np.arange(0, length, tempo).astype(int)], key, 1)
-    aligner = Aligner(query + 0.5 * frames(rng, len(query)), AlignmentSettings())
+    aligner = Aligner(to_levels(query + 0.5 * frames(rng, len(query))), AlignmentSettings())
+    track = to_levels(track)
 
     found = aligner.trace(track, aligner.best(track)).alignment()
 
@@ -55,8 +60,8 @@ def test_a_planted_passage_is_found_in_any_key_and_tempo(rng, key, tempo, start,
 @given(rngs, st.integers(6, 200), st.integers(6, 200), st.sampled_from([0, 1e-4, 1, 100]))
 def test_any_pair_gets_an_alignment_inside_both(rng, query_length, track_length, gain):
     track, aligner = (
-        frames(rng, track_length),
-        Aligner(gain * frames(rng, query_length), AlignmentSettings()),
+        to_levels(frames(rng, track_length)),
+        Aligner(to_levels(gain * frames(rng, query_length)), AlignmentSettings()),
     )
     fit = aligner.best(track)
     points = aligner.trace(track, fit).alignment().points()
@@ -66,8 +71,20 @@ def test_any_pair_gets_an_alignment_inside_both(rng, query_length, track_length,
     assert (points[-1] <= np.array([query_length, track_length]) * FRAME_SECONDS + 1e-6).all()
 
 
+@given(rngs, st.integers(1, 70), st.integers(1, 70), st.integers(1, 3), st.sampled_from([1, 127]))
+def test_products_of_levels_are_exact_with_or_without_vnni(rng, height, width, step, least):
+    rows, columns = (
+        (rng.choice([-1, 1], (count, 72)) * rng.integers(least, 128, (count, 72))).astype(np.int8)
+        for count in (height, width)
+    )
+    expected = rows[::step].astype(int) @ columns.T.astype(int)
+    assert np.array_equal(products(rows[::step], columns), expected)
+    with mock.patch.object(levels, "has_int8", return_value=False):
+        assert np.array_equal(products(rows[::step], columns), expected)
+
+
 def test_a_long_copy_overflows_nothing():
-    track = frames(np.random.default_rng(0), 3000)
+    track = to_levels(frames(np.random.default_rng(0), 3000))
     aligner = Aligner(track, AlignmentSettings())
     fit = aligner.best(track)
     assert fit.total > 1500
