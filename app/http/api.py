@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.http.access import Access
-from app.http.capacity import Capacity, turn_count
+from app.http.capacity import Capacity
 from app.http.gate import Gate
 from app.http.metrics import Metrics
 from app.http.parameters import refuse_unused
@@ -35,6 +35,7 @@ from app.http.upkeep import Upkeep
 from app.schemas.base import Error
 from indexer.catalogue import Catalogue
 from indexer.jobs.queue import Jobs
+from model.runtime.processes import core_count
 
 
 def create_api(
@@ -48,7 +49,7 @@ def create_api(
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         # Heavy requests get threads of their own, so that light ones never wait for one.
-        to_thread.current_default_thread_limiter().total_tokens += turn_count()
+        to_thread.current_default_thread_limiter().total_tokens += core_count()
         api.openapi()  # made once, and needed by the first request
         with api.state.upkeep.running(), closing(Jobs(catalogue.settings)) as api.state.jobs:
             yield

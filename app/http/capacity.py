@@ -11,14 +11,6 @@ from indexer.errors import BusyError
 from indexer.stopwatch import Stopwatch
 from model.runtime.processes import core_count
 
-# A request often waits for Python's interpreter lock. A further one keeps its core busy meanwhile.
-SPARE_TURNS = 1
-
-
-def turn_count() -> int:
-    """How many heavy requests run at once."""
-    return core_count() + SPARE_TURNS
-
 
 class Capacity:
     """Used from the event loop alone, so a waiting request holds no thread.
@@ -29,7 +21,7 @@ class Capacity:
     def __init__(self, most_waiting: int, stopwatch: Stopwatch) -> None:
         self.most_waiting, self.stopwatch = most_waiting, stopwatch
         self.waiting = 0
-        self._free = anyio.Semaphore(turn_count(), fast_acquire=True)
+        self._free = anyio.Semaphore(core_count(), fast_acquire=True)
 
     def check_room(self) -> None:
         if self.waiting >= self.most_waiting:

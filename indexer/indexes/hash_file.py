@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from model.matching.hashes import HashTable, bucket_floors
+from model.matching.hashes import HashTable, bucket_bits, bucket_floors
 from model.runtime.files import replacing
 
 STAMP = struct.Struct("<16sqqqqI")
@@ -101,5 +101,5 @@ def _in_order(tables: Sequence[HashTable], entries: int) -> Iterator[HashTable]:
 
 
 def _places(entries: int) -> tuple[int, int, int]:
-    payloads_at = 8 * (len(bucket_floors(entries)) + 1)
+    payloads_at = 8 * (2 ** bucket_bits(entries) + 1)
     return payloads_at, payloads_at + 8 * entries, payloads_at + 12 * entries

@@ -8,7 +8,7 @@ from indexer.ingest.files.arrivals import arrival
 from indexer.ingest.files.sources import drop_unused_copies
 from indexer.ingest.identity.store import Outcome, store
 from indexer.storage.tables.tracks import Track
-from indexer.storage.tracks import delete_track, get_track
+from indexer.storage.tracks import delete_track
 from model.audio.decoding import Audio
 from model.runtime.files import replacing
 
@@ -26,6 +26,5 @@ def add_upload(
 def remove_track(catalogue: Catalogue, track_id: int) -> None:
     """Our own copies of its sound go too. The user's files are never touched."""
     with catalogue.database.writing() as session:
-        digest = get_track(session, track_id).audio_digest
-        delete_track(session, track_id)
+        digest = delete_track(session, track_id).audio_digest
     drop_unused_copies(catalogue.database, catalogue.settings, digest)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from indexer.indexes.keepers import Indexes
@@ -16,6 +16,8 @@ from indexer.storage.tables.tracks import Track
 from model.arrays import Floats, Ints
 from model.matching.hashes import HashTable, lookup, without
 from model.signals.base import Hits, Neighbours, Signal
+
+_WORKS = select(Track.id, Track.work_id).where(Track.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class CatalogueSource:
         return without(lookup(self._tables[kind], hashes, most_hits), self.left_out)
 
     def works(self, tracks: Collection[int]) -> dict[int, str]:
-        rows = self.session.execute(select(Track.id, Track.work_id).where(Track.id.in_(tracks)))
+        rows = self.session.connection().execute(_WORKS, {"ids": list(tracks)}) if tracks else ()
         return {track_id: work_id for track_id, work_id in rows if work_id}
 
     def tracks_of(self, works: Collection[str], besides: Collection[int], count: int) -> list[int]:

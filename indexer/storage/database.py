@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, update
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    select,
+    update,
+)
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
@@ -21,6 +31,10 @@ from model.runtime.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private
 MIGRATIONS = Path(__file__).parents[2] / "migrations"
 LOCK_WAIT_SECONDS = 120
 MIGRATION_LOCK_KEY = 0x53414D45
+
+# Built once, since every request runs them.
+_STATE = select(State)
+_TAKE_TURN = update(State).values(revision=State.revision + 1)
 
 
 def database_url(settings: Settings) -> URL:
@@ -64,12 +78,12 @@ class Database:
     def writing(self) -> Iterator[Session]:
         """A transaction that no other writer overlaps, in any process."""
         with self.reading() as session, session.begin():
-            session.execute(update(State).values(revision=State.revision + 1))
+            session.connection().execute(_TAKE_TURN)
             yield session
 
 
 def read_state(session: Session) -> State:
-    return session.get_one(State, 1)
+    return session.scalars(_STATE).one()
 
 
 def _storage_error(error: DatabaseError) -> StorageError:

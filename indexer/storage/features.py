@@ -14,10 +14,16 @@ from model.features import Features
 TRACKS_PER_READ = 1000
 ROWS_PER_DELETE = 500
 
-# Built once: a query reads dozens of times, and building this takes longer than reading.
+# Built once: a query reads many times, and building these takes longer than reading.
 _COLUMNS = Feature.__table__.c
 _OF_KIND = select(_COLUMNS.track_id, _COLUMNS.data).where(
     _COLUMNS.kind == bindparam("kind"), _COLUMNS.track_id.in_(bindparam("ids", expanding=True))
+)
+_LATER = (
+    select(_COLUMNS.id, _COLUMNS.track_id, _COLUMNS.data)
+    .where(_COLUMNS.kind == bindparam("kind"), _COLUMNS.id > bindparam("last_id"))
+    .order_by(_COLUMNS.id)
+    .limit(bindparam("count"))
 )
 
 
@@ -58,10 +64,8 @@ def rows_after(
     session: Session, kind: str, last_id: int, count: int
 ) -> Iterator[Sequence[Row[int, int, bytes]]]:
     """The rows that an index has not seen yet, `count` at a time."""
-    later = select(Feature.id, Feature.track_id, Feature.data).filter_by(kind=kind)
-    while rows := session.execute(
-        later.where(Feature.id > last_id).order_by(Feature.id).limit(count)
-    ).all():
+    wanted = {"kind": kind, "count": count}
+    while rows := session.execute(_LATER, wanted | {"last_id": last_id}).all():
         yield rows
         last_id = rows[-1].id
 

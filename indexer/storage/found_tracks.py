@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from indexer.storage.tables.scans import Find, FoundTrack
 from indexer.storage.tables.tracks import Track
 
 UNSHOWN = ("tags", "search_text", "audio_digest")
+_RELEASE = update(FoundTrack).filter_by(track_id=bindparam("deleted_id"))
 
 
 def found_track_of(session: Session, track: Track) -> FoundTrack:
@@ -30,7 +31,7 @@ def shown_track(found: FoundTrack) -> Track:
 def release_track(session: Session, track: Track) -> None:
     """Call this before a track is deleted."""
     last = {"track_id": None, "work_id": track.work_id, "columns": _columns(track)}
-    session.execute(update(FoundTrack).filter_by(track_id=track.id).values(last))
+    session.connection().execute(_RELEASE, last | {"deleted_id": track.id})
 
 
 def move_work(session: Session, old_id: str, new_id: str) -> None:

@@ -41,13 +41,17 @@ def list_tracks(
 ) -> tuple[Sequence[Track], int]:
     """A page of what `find_tracks` finds, and how many there are in all."""
     found = find_tracks(text)
-    ids = session.scalars(found.limit(limit).offset(offset)).all()
     if not search_words(text):
-        return _read(session, ids), read_state(session).track_count
-    if len(ids) < limit and (ids or not offset):  # the last page, for which all rows were read
-        return _read(session, ids), offset + len(ids)
+        total = read_state(session).track_count
+        if (later := total - offset - limit) < offset:  # fewer rows are skipped from the end
+            found = found.order_by(None).order_by(Track.id.desc())
+            limit, offset = max(limit + min(later, 0), 0), max(later, 0)
+        return _page(session, found, limit, offset), total
+    page = _page(session, found, limit, offset)
+    if len(page) < limit and (page or not offset):  # the last page, for which all rows were read
+        return page, offset + len(page)
     count = select(func.count()).select_from(found.order_by(None).subquery())
-    return _read(session, ids), session.execute(count).scalar_one()
+    return page, session.execute(count).scalar_one()
 
 
 def all_tracks(session: Session, text: str) -> Iterator[Track]:
@@ -62,11 +66,17 @@ def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:
     return track
 
 
-def delete_track(session: Session, track_id: int) -> None:
+def delete_track(session: Session, track_id: int) -> Track:
+    state = read_state(session)
     release_track(session, track := get_track(session, track_id))
     session.delete(track)
-    read_state(session).track_count -= 1
+    state.track_count -= 1
+    return track
 
 
-def _read(session: Session, ids: Sequence[int]) -> Sequence[Track]:
+def _page(session: Session, ids: Select[int], limit: int, offset: int) -> Sequence[Track]:
+    return _read(session, ids.limit(limit).offset(offset).correlate(None))
+
+
+def _read(session: Session, ids: Sequence[int] | Select[int]) -> Sequence[Track]:
     return session.scalars(select(Track).where(Track.id.in_(ids)).order_by(Track.id)).all()

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 from itertools import count
 
-from scipy.cluster.hierarchy import DisjointSet
+import scipy  # which loads its slower parts only when they are used
 
 
 class Clusters:
     """A join costs in step with the smaller of its two clusters."""
 
     def __init__(self) -> None:
-        self._sets = DisjointSet()
+        self._sets = scipy.cluster.hierarchy.DisjointSet()
         self._rules = count()
         self._sides: dict[int, dict[int, set[int]]] = {}  # by root, and then by rule
 

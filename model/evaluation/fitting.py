@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+import scipy  # which loads its slower parts only when they are used
 from scipy.special import expit, logsumexp
 
 from model.arrays import Floats, Ints
@@ -201,7 +201,7 @@ def _best_weight(scores: Floats, values: Floats, truth: Floats, groups: list[sli
         totals = scores + weight * values
         return sum(logsumexp(totals[g]) - logsumexp(totals[g], b=truth[g]) for g in groups)
 
-    return float(minimize_scalar(loss, bounds=(0, 50), options={"xatol": 0.05}).x)
+    return float(scipy.optimize.minimize_scalar(loss, bounds=(0, 50), options={"xatol": 0.05}).x)
 
 
 def _threshold(table: _Table, calibration: Calibration) -> float:
@@ -225,6 +225,6 @@ def _logistic(
         total = (np.logaddexp(0, logits) - truth * logits).sum() + ridge @ weights**2 / 2
         return total, (expit(logits) - truth) @ standard + ridge * weights
 
-    best = minimize(loss, np.zeros(standard.shape[1]), jac=True, method="L-BFGS-B").x
+    best = scipy.optimize.minimize(loss, np.zeros(standard.shape[1]), jac=True, method="L-BFGS-B").x
     weights = best[1:] / spread
     return float(best[0] - weights @ centre), weights.tolist()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import permutation_test
+import scipy  # which loads its slower parts only when they are used
 
 from model.arrays import Floats, Ints
 from model.evaluation.collection import Collection
@@ -27,7 +27,7 @@ class Gain:
     def of(cls, before: Floats, after: Floats, works: Ints) -> "Gain":
         """From each query's average precision. Works are the unit: versions fail together."""
         gains = np.bincount(np.unique(works, return_inverse=True)[1], after - before)
-        test = permutation_test(
+        test = scipy.stats.permutation_test(
             (gains,),
             np.mean,
             permutation_type="samples",

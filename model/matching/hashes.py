@@ -47,9 +47,13 @@ class HashTable:
         return cls.sorted(keys, np.concatenate([table.payloads for table in tables]))
 
 
+def bucket_bits(entries: int) -> int:
+    return (entries // ENTRIES_PER_BUCKET).bit_length()
+
+
 def bucket_floors(entries: int) -> Ints:
     """The lowest key of each bucket of a table of that size."""
-    bits = (entries // ENTRIES_PER_BUCKET).bit_length()
+    bits = bucket_bits(entries)
     return (np.arange(1 << bits, dtype=np.uint64) << 32 - bits).astype(np.uint32)
 
 

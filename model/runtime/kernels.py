@@ -10,7 +10,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(**options: Any) -> Callable[[F], F]:
-    """`numba.njit(cache=True)`, which also works where no folder for the cache can be written."""
+    """`numba.njit(cache=True)`, which also works where no folder for the cache can be written.
+
+    Give `nogil` only to long loops: handing Python's lock over costs as much as a short one.
+    """
 
     def compile_lazily(function: F) -> F:
         dispatcher: Any = numba.njit(**options)(function)

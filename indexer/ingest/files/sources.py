@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from indexer.ingest.files.stamps import is_intact
@@ -15,6 +15,8 @@ from indexer.storage.tables.files import File, Upload
 from indexer.storage.tables.tracks import Track
 from model.audio.images import LONGEST_IMAGE_SECONDS
 from model.audio.spans import split_digest
+
+_IS_HELD = select(exists().where(Track.audio_digest == bindparam("digest")))
 
 
 def files_of(session: Session, track_id: int) -> Sequence[File]:
@@ -68,6 +70,6 @@ def drop_playback(settings: Settings, digest: str) -> None:
 def drop_unused_copies(database: Database, settings: Settings, digest: str) -> None:
     """Call it after the commit: an upload cannot be made again."""
     with database.reading() as session:
-        if not session.scalar(select(exists().where(Track.audio_digest == digest))):
+        if not session.scalar(_IS_HELD, {"digest": digest}):
             settings.upload_path(digest).unlink(missing_ok=True)
             drop_playback(settings, digest)

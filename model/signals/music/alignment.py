@@ -114,10 +114,12 @@ class Aligner:
         products of all frames a spread of 1."""
         query, flat = self._keys[key], track.reshape(len(track), -1)
         similarity, every = products(query[frames], flat), 1 + len(query) // 64
-        is_whole = len(similarity) == len(query)
-        sample = (similarity[::every] if is_whole else products(query[::every], flat)).ravel()
-        spread = max(root_mean_square(sample), self.settings.least_spread * HARMONY_LEVELS**2)
-        return similarity, np.float32(1 / spread)
+        if len(similarity) == len(query):
+            spread = root_mean_square(similarity, every)
+        else:
+            spread = root_mean_square(products(query[::every], flat), 1)
+        least = self.settings.least_spread * HARMONY_LEVELS**2
+        return similarity, np.float32(1 / max(spread, least))
 
     def _filled(
         self, track: Ints, hypothesis: Hypothesis, hints: Hints | None, first: int, margin: Ints
@@ -155,7 +157,7 @@ def _stripe_height(track: Ints) -> int:
     return max(STRIPE_CELLS // len(track), 2)
 
 
-@kernel(fastmath=True, nogil=True)
+@kernel(fastmath=True)
 def _closest_key(closeness: Products) -> int:
     """From (track frames, 12 keys x probes)."""
     closest = closeness[0].copy()
@@ -215,7 +217,7 @@ def _accumulate(gains: Ints, first: int, rows: Ints, skip: float, table: Ints) -
     return best.max() / LEVELS
 
 
-@kernel(nogil=True)
+@kernel()
 def _path_to(table: Ints, i: int, j: int, skip: float) -> Ints:
     """The cells (step, track frame) that lead to one of the table's, in order.
 

@@ -56,7 +56,8 @@ class Frames:
     @property
     def strength(self) -> float:
         """The root mean square of the frames' lengths: about 2 for music."""
-        return root_mean_square(self.levels.ravel()) * self.levels[0].size ** 0.5 / HARMONY_LEVELS
+        width = 12 * self.levels.shape[2]
+        return root_mean_square(self.levels.reshape(-1, width), 1) * width**0.5 / HARMONY_LEVELS
 
     def part(self, first: int, last: int) -> Self:
         """A background grows with the root of the length."""

@@ -26,14 +26,18 @@ def products(rows: Ints, columns: Ints) -> Products:
     They are whole numbers, and the same on any processor. With VNNI they take a sixth of the time.
     """
     if has_int8():
-        ours, theirs = (torch.from_numpy(np.ascontiguousarray(side)) for side in (rows, columns))
-        return torch._int_mm(ours, theirs.T).numpy()
+        torch.get_num_threads()  # a new thread takes up torch's limit only with such a call
+        return torch._int_mm(torch.from_numpy(rows), torch.from_numpy(columns.T)).numpy()
     return rows.astype(np.float32) @ columns.astype(np.float32).T
 
 
-@kernel(fastmath=True, nogil=True)
-def root_mean_square(values: Products) -> float:
-    total = 0.0
-    for n in range(len(values)):
-        total += np.float64(values[n]) ** 2
-    return (total / max(len(values), 1)) ** 0.5
+@kernel(fastmath=True)
+def root_mean_square(matrix: Products, every: int) -> float:
+    """Of the first row, and of one in `every` from there."""
+    total, count = 0.0, 0
+    for first in range(0, len(matrix), every):
+        row = matrix[first]
+        count += len(row)
+        for n in range(len(row)):
+            total += np.float64(row[n]) ** 2
+    return (total / max(count, 1)) ** 0.5

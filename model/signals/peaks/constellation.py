@@ -52,7 +52,7 @@ class Constellation:
         return self[strongest_places(self.frames, self.strengths, per_block)]
 
 
-@kernel(nogil=True)
+@kernel()
 def _unpacked(counts: Ints, codes: Ints) -> tuple[Ints, Floats, Floats]:
     frames, place = np.zeros(len(codes) + 1, np.int32), 0
     for count in counts:

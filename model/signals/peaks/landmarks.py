@@ -173,7 +173,7 @@ def _strong_pairs(
     return pairs[:found]
 
 
-@kernel(nogil=True)
+@kernel()
 def _threes(frames: Ints, partners: Ints) -> Ints:
     """(n, 4): each peak with every three of its partners that lie apart, in order of time."""
     count = partners.shape[1]
@@ -191,7 +191,7 @@ def _threes(frames: Ints, partners: Ints) -> Ints:
     return quads[:found]
 
 
-@kernel(nogil=True)
+@kernel()
 def _cells(points: Floats, doubt: float) -> tuple[Ints, Ints]:
     """The cell of each point (three ratios, two times), and those that it is within `doubt` of."""
     numbers, hashes = np.empty((2, len(points) * (32 if doubt else 1)), np.int64)

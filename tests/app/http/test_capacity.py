@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from app.http import server, upkeep
-from app.http.capacity import turn_count
 from app.http.routes import playback as playback_routes
 from indexer import playback
 from indexer.search import queries
 from model.errors import SamesongError
+from model.runtime.processes import core_count
 from model.runtime.progress import Progress
 from tests.support.media import coded, notes
 from tests.support.music import COVERED
@@ -44,9 +44,9 @@ def cores_taken(client, monkeypatch):
         return versions(*arguments, **options)
 
     monkeypatch.setattr(queries, "versions", held)
-    with ThreadPoolExecutor(turn_count() + 2) as pool:
+    with ThreadPoolExecutor(core_count() + 2) as pool:
         try:
-            for _ in range(turn_count()):
+            for _ in range(core_count()):
                 pool.submit(client.get, "/tracks/1/versions")
                 assert started.acquire(timeout=60)
             yield pool
@@ -56,7 +56,7 @@ def cores_taken(client, monkeypatch):
 
 def test_stalled_uploads_keep_no_one_out(catalogue, cover):
     with server_here(catalogue, max_waiting_requests=2) as client, ExitStack() as uploads:
-        for route in ["/identify", "/compare", "/scans", "/playable"] * (turn_count() + 2):
+        for route in ["/identify", "/compare", "/scans", "/playable"] * (core_count() + 2):
             uploads.enter_context(begin_request(client, f"POST {route}"))
         assert post_file(client, "/identify", cover).json()["matched"]
         assert client.get("/tracks/1/versions").is_success
@@ -104,10 +104,10 @@ def test_a_request_whose_client_has_gone_leaves_the_queue(catalogue, cover, monk
                 leaving.enter_context(begin_request(client, "GET /tracks/1/audio", 0, b""))
                 wait_for_queue(client, 6)
             wait_for_queue(client, 0)
-        for _ in range(turn_count() + 1):  # no core was lost
+        for _ in range(core_count() + 1):  # no core was lost
             assert post_file(client, "/identify", cover).json()["matched"]
         metrics = client.get("/metrics").text
-    assert f'stage_seconds_count{{stage="decode"}} {turn_count() + 1}.0' in metrics
+    assert f'stage_seconds_count{{stage="decode"}} {core_count() + 1}.0' in metrics
     assert 'request_seconds_count{route="identify",status="499"} 5.0' in metrics
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from app.http.capacity import turn_count
+from model.runtime.processes import core_count
 from tests.support.service import ADMIN, FORM_HEAD, client_with, post_file, server, wait_for
 
 MEMORY_CAP = 2 << 30  # of each process's data, mapped or not
@@ -95,7 +95,7 @@ def test_a_shutdown_finishes_the_requests_in_flight_and_leaves_no_process(catalo
         def all_admitted():
             text = client.get("/metrics").text
             done = sum(answer.done() for answer in answers)
-            return done == 32 or f"requests_waiting {32 - done - turn_count()}.0" in text
+            return done == 32 or f"requests_waiting {32 - done - core_count()}.0" in text
 
         wait_for(all_admitted)
         children = psutil.Process(client.server_process.pid).children()
