@@ -42,9 +42,9 @@ class Upkeep:
             tracks = read_state(session).track_count
         self._starting = Progress("preparing the index", 0, tracks)
         threading.Thread(target=self._tend, daemon=True).start()
-        self._warm_up()
-        self._loaded.wait(QUIET_START_SECONDS)
         try:
+            self._warm_up()
+            self._loaded.wait(QUIET_START_SECONDS)
             yield
         finally:
             self._stopping.set()

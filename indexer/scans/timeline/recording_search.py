@@ -58,7 +58,7 @@ class RecordingSearch:
         """A track of hiss or speech matches nothing, not even a copy of itself."""
         music = self.recogniser.music
         stored, least = self.source.read(music.kinds[1], tracks), music.settings.least_track_level
-        return [track for track, data in stored.items() if Frames.unpack(data).level >= least]
+        return [track for track, data in stored.items() if Frames.unpack(data).strength >= least]
 
     def _are_copies(self, one: Play, other: Play) -> bool:
         """Whether what the first plays while they overlap is in the second's track too."""

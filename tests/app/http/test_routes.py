@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from tests.support.models import random_vinet
@@ -55,7 +57,9 @@ def test_listing_and_text_search(client):
         return [track["id"] for track in page["items"]], page["total"]
 
     client.patch("/tracks/4", json={"artist": "Björk", "title": "100% Été"}, headers=ADMIN)
-    assert found(limit=2, offset=3) == ([4, 5], 6)
+    for words, limit, offset in product(["", "tune"], [1, 2, 6, 9], range(8)):
+        expected = [1, 2, 3, 4, 5, 6][offset:][:limit]
+        assert found(q=words, limit=limit, offset=offset) == (expected, 6)
     assert found(q="ete BJORK") == found(q="%") == ([4], 1)
     assert found(q="_") == found(q="' OR 1=1 --") == ([], 0)
 

@@ -26,6 +26,14 @@ def test_the_features_do_not_depend_on_how_the_samples_arrive():
     assert features_of(*np.split(samples, [0, 1, 700, 90_000, 90_001])) == features_of(samples)
 
 
+def test_each_kind_is_the_same_alone_as_from_a_shared_spectrogram():
+    samples, extractors = seconds(tune(1).samples, 0, 8), PEAKS.extractors(query=True)
+    together = extract([samples], extractors)
+    assert len(set(together.values())) == 2
+    for kind, make in extractors.items():
+        assert extract([samples], {kind: make}) == {kind: together[kind]}
+
+
 def test_a_note_becomes_a_peak_at_its_time_and_frequency():
     times = np.arange(5 * SAMPLE_RATE) / SAMPLE_RATE
     note = np.sin(2 * np.pi * 1234 * times) * np.exp(-(((times - 3) / 0.05) ** 2))
