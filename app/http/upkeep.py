@@ -11,6 +11,7 @@ from app.http.refusals import StartingError
 from indexer.catalogue import Catalogue
 from indexer.search.comparison import compare
 from indexer.storage.database import read_state
+from indexer.storage.registry import LoadedModel
 from model.audio.decoding import Audio
 from model.errors import SamesongError
 from model.runtime.progress import Progress
@@ -38,21 +39,21 @@ class Upkeep:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        model = self.catalogue.models.active()
         with self.catalogue.database.reading() as session:
             tracks = read_state(session).track_count
         self._starting = Progress("preparing the index", 0, tracks)
         threading.Thread(target=self._tend, daemon=True).start()
         try:
-            self._warm_up()
+            self._warm_up(model)
             self._loaded.wait(QUIET_START_SECONDS)
             yield
         finally:
             self._stopping.set()
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, model: LoadedModel) -> None:
         """Compile the kernels, so that the first query is as quick as any."""
         self.catalogue.decoders.start()
-        model = self.catalogue.models.active()
         noise, more = np.random.default_rng(0).random((2, WARM_UP_SECONDS * SAMPLE_RATE), "f4")
         query = Audio.of(noise + more, model.recogniser.extractors(query=True))
         track = Audio.of(noise, model.recogniser.extractors(query=False))
