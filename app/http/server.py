@@ -51,8 +51,9 @@ def run_server(
     # uvicorn sends itself the signal again when it has finished, and would skip our clean-up.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
-    with closing(catalogue), supervised_worker(catalogue.settings) if jobs else nullcontext():
-        server = uvicorn.Server(config)
+    server = uvicorn.Server(config)
+    worker = supervised_worker(catalogue.settings, lambda: server.started)
+    with closing(catalogue), worker if jobs else nullcontext():
         server.run([listener])
     if not server.started:
         raise SamesongError("the server could not start; its log above has the cause")

@@ -2,24 +2,27 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from app.logs import log_as_json
 from indexer.storage.settings import Settings
 from model.runtime.processes import follow_parent, spawning
 
-CHECK_SECONDS = 1.0
+CHECK_SECONDS, START_CHECK_SECONDS = 1.0, 0.05
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def supervised_worker(settings: Settings) -> Iterator[None]:
-    """The worker is simply killed at the end: its job resumes at the next start."""
+def supervised_worker(settings: Settings, is_serving: Callable[[], bool]) -> Iterator[None]:
+    """It starts after the server, which it would slow down, and is simply killed at the end: its
+    job resumes at the next start."""
     stopping = threading.Event()
 
     def supervise() -> None:
+        while not is_serving() and not stopping.wait(START_CHECK_SECONDS):
+            pass
         while not stopping.is_set():
             worker = spawning().Process(target=_work, args=(settings,), name="worker")
             worker.start()
