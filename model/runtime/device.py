@@ -1,6 +1,7 @@
 """Where the networks run, and at what precision."""
 
 import logging
+from functools import cache
 
 import torch
 
@@ -50,6 +51,7 @@ def has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+@cache
 def has_int8() -> bool:
-    """Without VNNI, products of 8-bit integers are slow, and their sums can overflow."""
-    return torch.cpu._is_vnni_supported()
+    """Without VNNI and oneDNN, products of 8-bit integers are slow, or their sums can overflow."""
+    return torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available()
