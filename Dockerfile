@@ -1,5 +1,5 @@
 # docker build --target cpu .    or    docker build --target cuda .
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 SAMESONG_DATA_DIR=/data NUMBA_CACHE_DIR=/data/kernels
 # Every package, and the build backend, in the version that was tested.
 ENV PIP_CONSTRAINT=/etc/constraints.txt PIP_BUILD_CONSTRAINT=/etc/constraints.txt

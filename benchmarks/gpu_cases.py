@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -38,8 +38,6 @@ LEAST_GRADIENT_COSINE = 0.9
 # In its first steps cuDNN times its kernels, and the loss scale falls until nothing overflows.
 WARM_UP_STEPS = {"cpu": 1, "cuda": 12}
 CHECKED_CROPS = 8
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -249,7 +247,7 @@ def _lowest_cosine(results: Sequence, expected: Sequence) -> float:
     return torch.stack([a @ b / (a.norm() * b.norm()) for a, b in flat]).min().item()
 
 
-def _timed(work: Callable[[], T], count: int) -> tuple[T, float]:
+def _timed[T](work: Callable[[], T], count: int) -> tuple[T, float]:
     """The result, which must be on the CPU, and the seconds for each item at the second run."""
     work()
     start = time.perf_counter()

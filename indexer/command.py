@@ -69,7 +69,7 @@ def index(
         raise typer.Exit(1)
 
 
-def _show(summary: "Summary", pruned: bool) -> None:
+def _show(summary: Summary, pruned: bool) -> None:
     for kind, problems in (("warning", summary.warnings), ("failed", summary.failures)):
         for problem in problems:
             tell(f"{kind}: {problem.path}: {problem.cause}")

@@ -25,8 +25,8 @@ END
 chmod +x .venv/bin/pip
 """
 OLD_PYTHON = f"""#!/bin/sh
-[ "$1" = --version ] && echo "Python 3.10.13" && exit
-exec "{sys.executable}" -c "import sys; sys.version_info = (3, 10, 13); $2"
+[ "$1" = --version ] && echo "Python 3.13.7" && exit
+exec "{sys.executable}" -c "import sys; sys.version_info = (3, 13, 7); $2"
 """
 
 
@@ -41,7 +41,7 @@ def script(path, text):
 def checkout(tmp_path, monkeypatch):
     folder = tmp_path / "my checkout"
     shutil.copytree(ROOT / "scripts", folder / "scripts")
-    for name in ("samesong", "pyproject.toml", "constraints.txt"):
+    for name in ("samesong", "pyproject.toml", "constraints.txt", ".python-version"):
         shutil.copy(ROOT / name, folder)
     monkeypatch.setenv("PYTHON", str(script(tmp_path / "python", PYTHON_WITH_A_RECORDING_PIP)))
     return folder
@@ -63,7 +63,7 @@ def test_the_launcher_installs_the_pins_once_and_again_when_they_change(checkout
 def test_an_old_python_is_refused_and_leaves_nothing_in_the_way(checkout, tmp_path):
     old = os.environ | {"PYTHON": str(script(tmp_path / "old", OLD_PYTHON))}
     refusal = run(checkout / "samesong", env=old, status=1).stderr
-    assert "needs Python 3.11 to 3.14" in refusal and "is Python 3.10.13" in refusal
+    assert "needs Python 3.14 or later" in refusal and "is Python 3.13.7" in refusal
     assert not (checkout / ".venv").exists()
     assert run(checkout / "samesong", "demo").stdout == "demo\n"
 
@@ -72,6 +72,16 @@ def test_an_environment_of_an_old_python_is_made_again(checkout):
     script(checkout / ".venv/bin/python", OLD_PYTHON)
     script(checkout / ".venv/bin/pip", f"#!/bin/sh\necho pip from {checkout}/.venv/lib")
     assert run(checkout / "samesong", "demo").stdout == "demo\n"
+
+
+@pytest.mark.parametrize("working", ["named", "default"])
+def test_the_named_python_is_preferred_and_else_the_default_serves(checkout, tmp_path, working):
+    names = {"named": "python" + (ROOT / ".python-version").read_text().strip()}
+    for role, name in (names | {"default": "python3"}).items():
+        text = PYTHON_WITH_A_RECORDING_PIP if role == working else "#!/bin/sh\nexit 127"
+        script(tmp_path / "bin" / name, text)
+    env = os.environ | {"PYTHON": "", "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    assert run(checkout / "samesong", "demo", env=env).stdout == "demo\n"
 
 
 def test_a_moved_checkout_gets_an_environment_of_its_own(checkout, tmp_path):
@@ -83,7 +93,7 @@ def test_a_moved_checkout_gets_an_environment_of_its_own(checkout, tmp_path):
     assert len(installs(moved)) == 2
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("python", ["3.14", "3.15"])
 def test_each_dependency_has_one_pin_within_its_range(python):
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]

@@ -31,7 +31,7 @@ def files_under(paths: list[Path]) -> list[Path]:
     return files
 
 
-def started_decoders() -> "Decoders":
+def started_decoders() -> Decoders:
     """One decoder loads its libraries on another core, while this process loads its own."""
     from model.audio.decoders import Decoders
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from indexer.storage.database import Database
 
 
-def open_database(create: bool = False) -> "Database":
+def open_database(create: bool = False) -> Database:
     from indexer.storage.database import Database
     from indexer.storage.settings import read_settings
     from migrations.earlier_scans import convert_earlier_scans

@@ -26,7 +26,7 @@ class Access:
     reading_is_open: bool
 
     @classmethod
-    def configure(cls, settings: Settings, host: str) -> "Access":
+    def configure(cls, settings: Settings, host: str) -> Access:
         """Reading needs no key only on loopback, and only while no API key is set."""
         token, key = settings.admin_token, settings.api_key
         return cls(

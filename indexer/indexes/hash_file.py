@@ -42,7 +42,7 @@ class HashFile:
             with path.open("rb") as file:
                 content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             stamp = Stamp(*STAMP.unpack(content[-STAMP.size :]))
-        except (OSError, ValueError, struct.error):
+        except OSError, ValueError, struct.error:
             return None
         if not 0 <= stamp.entries < len(content):
             return None

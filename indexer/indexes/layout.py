@@ -26,7 +26,7 @@ class Layout:
     lists: int  # of an inverted file with 4 bits for every two dimensions; 0 for exact search
 
     @classmethod
-    def for_segments(cls, segments: float) -> "Layout":
+    def for_segments(cls, segments: float) -> Layout:
         if segments <= MOST_EXACT_SEGMENTS:
             return cls(0)
         lists, room = FEWEST_LISTS, SEGMENTS_FOR_FEWEST_LISTS

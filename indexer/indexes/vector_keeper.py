@@ -5,6 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Iterator
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -118,9 +119,8 @@ class VectorKeeper:
         with self.database.reading() as session:
             ids = list(session.scalars(select(Feature.id).filter_by(kind=self.kind)))
             random.Random(0).shuffle(ids)
-            for first in range(0, len(ids), ROWS_PER_READ):
-                some = Feature.id.in_(ids[first : first + ROWS_PER_READ])
-                rows = session.scalars(select(Feature.data).where(some))
+            for some in batched(ids, ROWS_PER_READ, strict=False):
+                rows = session.scalars(select(Feature.data).where(Feature.id.in_(some)))
                 thinned = (self.signal.thinned(vectors_of(self.signal, data)) for data in rows)
                 sample += map(nonzero, thinned)
                 if sum(map(len, sample)) >= layout.training_vectors:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import batched
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, and_, exists, select
@@ -12,12 +13,12 @@ from sqlalchemy.orm import Session, aliased
 
 from indexer.catalogue import Catalogue
 from indexer.ingest.files.sources import drop_playback, files_of, is_uploaded
-from indexer.ingest.files.stamps import is_gone
 from indexer.ingest.identity.outdated import note_departure
 from indexer.storage.settings import Settings
 from indexer.storage.tables.files import File
 from indexer.storage.tables.tracks import Track
 from indexer.storage.tracks import delete_track
+from model.runtime.files import is_gone
 
 ROWS_PER_COMMIT = 500  # so that other writers need not wait long
 
@@ -33,9 +34,9 @@ def prune(catalogue: Catalogue, folders: list[Path], unread: Iterable[Path] = ()
     with catalogue.database.reading() as session:
         lost, doubtful = _lost_rows(session, folders, _sizes_and_times(unread))
     removed = 0
-    for first in range(0, len(lost), ROWS_PER_COMMIT):
+    for keys in batched(lost, ROWS_PER_COMMIT, strict=False):
         with catalogue.database.writing() as session:
-            for key in lost[first : first + ROWS_PER_COMMIT]:
+            for key in keys:
                 # Another run may have found it again meanwhile.
                 if (row := session.get(File, key)) and (row.is_former or is_gone(row.path)):
                     note_departure(session, row)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from dbos import DBOS
 from dbos import error as dbos_error
@@ -26,13 +26,12 @@ REPORT_SECONDS = 1.0
 RETRY_SECONDS, RETRIES = 5, 180
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def running(settings: Settings) -> Iterator[tuple["Catalogue", "Reporter"]]:
+def running(settings: Settings) -> Iterator[tuple[Catalogue, Reporter]]:
     """Clients read a job's error, so one whose text may hold paths is only logged."""
     from indexer.catalogue import Catalogue
     from model.runtime.device import use_threads
@@ -53,7 +52,7 @@ def running(settings: Settings) -> Iterator[tuple["Catalogue", "Reporter"]]:
         raise SamesongError(f"{type(error).__name__}; the worker's log has the details") from None
 
 
-def patiently(settings: Settings, task: Callable[["Catalogue", Report], T]) -> T:
+def patiently[T](settings: Settings, task: Callable[[Catalogue, Report], T]) -> T:
     """Start the task again while the disk is full or the database away, for a quarter hour."""
     for _ in range(RETRIES):
         with suppress(StorageError), running(settings) as (catalogue, report):

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from dbos import DBOS
 from sqlalchemy.exc import OperationalError
@@ -13,13 +13,12 @@ from indexer.jobs.queue import QUEUES
 
 LOOK_SECONDS = 10
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 _running: set[str | None] = set()
 
 
-def watched(workflow: Callable[..., T]) -> Callable[..., T]:
+def watched[T](workflow: Callable[..., T]) -> Callable[..., T]:
     @wraps(workflow)
     def run(request: dict[str, Any]) -> T:
         _running.add(DBOS.workflow_id)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from dbos import DBOS
 
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from indexer.catalogue import Catalogue
 
 RESTARTS = 5  # a job that takes its worker down this often has failed
-
-T = TypeVar("T")
 
 
 def define_workflows(settings: Settings) -> None:
@@ -68,7 +66,7 @@ def define_workflows(settings: Settings) -> None:
 
         period = Period(**{end: date.fromisoformat(day) for end, day in request.items() if day})
 
-        def check(catalogue: "Catalogue", report: Report) -> int:
+        def check(catalogue: Catalogue, report: Report) -> int:
             return recheck_all(catalogue, period, report)
 
         return {"scans": DBOS.run_step({"name": "recheck"}, patiently, settings, check)}
@@ -86,5 +84,5 @@ def _scan(settings: Settings) -> dict[str, Any]:
         raise
 
 
-def _workflow(name: Kind) -> Callable[[Callable[..., T]], Callable[..., T]]:
+def _workflow[T](name: Kind) -> Callable[[Callable[..., T]], Callable[..., T]]:
     return lambda run: DBOS.workflow(name=name, max_recovery_attempts=RESTARTS)(watched(run))

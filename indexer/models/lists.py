@@ -37,7 +37,7 @@ def _discogs(path: Path, text: str) -> Listed:
         return [(work, [str(v["youtube_id"])]) for work, versions in cliques for v in versions]
     except json.JSONDecodeError as error:
         raise SamesongError(f"{path.name}, line {error.lineno}: not JSON: {error.msg}") from None
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise SamesongError(
             f"{path.name}: each clique must list versions with a youtube_id"
         ) from None

@@ -24,7 +24,7 @@ class Lists:
     queries: list[int]  # places in the collection
 
     @classmethod
-    def read(cls, collection: Path, queries: Path) -> "Lists":
+    def read(cls, collection: Path, queries: Path) -> Lists:
         lines = _lines(collection)
         files = [canonical(Path(line)) for line in lines]
         places = {file: place for place, file in reversed(list(enumerate(files)))}

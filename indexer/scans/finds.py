@@ -27,7 +27,7 @@ Span = tuple[float, float]
 Doubt = Literal["match", "edges"]
 
 
-def write_timeline(session: Session, scan: Scan, timeline: "Timeline") -> None:
+def write_timeline(session: Session, scan: Scan, timeline: Timeline) -> None:
     matches = [(match.track, match.verdict) for match in timeline.matches]
     doubtful = [(c.track, replace(c.verdict, is_match=False)) for c in timeline.doubtful]
     gaps = [(gap.start_seconds, gap.end_seconds, gap.kind) for gap in timeline.gaps]

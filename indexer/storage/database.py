@@ -42,7 +42,7 @@ def database_url(settings: Settings) -> URL:
         return URL.create("sqlite", database=str(settings.sqlite_path))
     try:
         url = make_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise StorageError("SAMESONG_DATABASE_URL is not a database URL") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")

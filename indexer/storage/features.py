@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import batched
 
 from sqlalchemy import ColumnElement, Row, bindparam, delete, exists, func, insert, or_, select
 from sqlalchemy.orm import Session
@@ -54,8 +55,7 @@ def read_features(session: Session, track_id: int, kinds: Collection[str]) -> Fe
 
 
 def read_kind(session: Session, kind: str, track_ids: Collection[int]) -> dict[int, bytes]:
-    execute, ids = session.connection().execute, list(track_ids)
-    parts = (ids[first : first + TRACKS_PER_READ] for first in range(0, len(ids), TRACKS_PER_READ))
+    execute, parts = session.connection().execute, batched(track_ids, TRACKS_PER_READ, strict=False)
     rows = (execute(_OF_KIND, {"kind": kind, "ids": some}).all() for some in parts)
     return {track_id: data for some in rows for track_id, data in some}
 

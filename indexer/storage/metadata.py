@@ -6,7 +6,7 @@ import reprlib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -27,8 +27,6 @@ APOSTROPHES = "'`\u00b4\u02b9\u02bb\u02bc\u02be\u02bf\u2018\u2019\u201b\u2032\uf
 PLAIN_MARKS = str.maketrans(
     "\u201c\u201d\u201e\u2010\u2011\u2012\u2013\u2014\u2212", '"""------', APOSTROPHES
 )
-
-Values = TypeVar("Values", bound=BaseModel)
 
 
 def clean_text(value: Any) -> Any:
@@ -110,7 +108,7 @@ class WorkMetadata(BaseModel):
         return self.model_dump(include=set(WorkMetadata.model_fields), exclude_unset=True)
 
 
-def validated(kind: type[Values], values: Mapping[str, object]) -> Values:
+def validated[Values: BaseModel](kind: type[Values], values: Mapping[str, object]) -> Values:
     """Its error is one line, which names the field and the start of its value."""
     try:
         return kind.model_validate(values)

@@ -1,6 +1,7 @@
 """Look up, edit and delete tracks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 
 from sqlalchemy import ColumnElement, Select, func, or_, select
 from sqlalchemy.orm import Session
@@ -56,8 +57,8 @@ def list_tracks(
 
 def all_tracks(session: Session, text: str) -> Iterator[Track]:
     ids = session.scalars(find_tracks(text)).all()
-    for first in range(0, len(ids), TRACKS_PER_READ):
-        yield from _read(session, ids[first : first + TRACKS_PER_READ])
+    for some in batched(ids, TRACKS_PER_READ, strict=False):
+        yield from _read(session, some)
 
 
 def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import Select, func, select
@@ -57,8 +58,8 @@ def list_works(
 
 def all_works(session: Session, text: str) -> Iterator[WorkSummary]:
     ids = session.scalars(find_works(text)).all()
-    for first in range(0, len(ids), WORKS_PER_READ):
-        yield from summaries(session, ids[first : first + WORKS_PER_READ])
+    for some in batched(ids, WORKS_PER_READ, strict=False):
+        yield from summaries(session, some)
 
 
 def summaries(session: Session, ids: Collection[str]) -> list[WorkSummary]:

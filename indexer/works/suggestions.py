@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import batched
 from typing import Literal
 
 from sqlalchemy import Select, and_, func, or_, select
@@ -82,8 +83,8 @@ def list_groups(
 def all_groups(session: Session, settings: Settings) -> Iterator[Group]:
     """Also those of one track."""
     numbers = session.scalars(_numbers()).all()
-    for first in range(0, len(numbers), GROUPS_PER_READ):
-        yield from _read(session, settings, numbers[first : first + GROUPS_PER_READ])
+    for some in batched(numbers, GROUPS_PER_READ, strict=False):
+        yield from _read(session, settings, some)
 
 
 def group_of(session: Session, settings: Settings, track_id: int) -> Group:

@@ -13,7 +13,7 @@ from contextlib import contextmanager, nullcontext
 from importlib.machinery import ModuleSpec
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, BinaryIO, Concatenate, ParamSpec, TypeVar
+from typing import Any, BinaryIO, Concatenate
 
 from model.audio.decoding import Audio, decode
 from model.errors import AudioError
@@ -26,9 +26,6 @@ STALL_SECONDS = 60  # a decoder that takes this long over one read's worth has h
 _STARTING = threading.Lock()
 
 Source = Path | BinaryIO
-P = ParamSpec("P")
-T = TypeVar("T")
-Item = TypeVar("Item")
 
 
 class DecoderError(Exception):
@@ -61,7 +58,7 @@ class Decoders:
         """Each file's sound, or what is wrong with it, in order."""
         return on_all_cores(lambda path: self.attempt(path, max_seconds, extractors), paths)
 
-    def run(
+    def run[**P, T](
         self,
         task: Callable[Concatenate[BinaryIO, P], T],
         source: Source,
@@ -105,7 +102,7 @@ class Decoders:
             decoder.stop()
 
 
-def on_all_cores(read: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
+def on_all_cores[Item, T](read: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
     """Results in order and in bounded memory, from a function that waits for a decoder."""
     with ThreadPoolExecutor(core_count()) as pool:
         started = (pool.submit(read, item) for item in items)

@@ -1,7 +1,6 @@
 """Gather tracks into batches that suit the device."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,10 +11,8 @@ from model.arrays import Floats
 # A CPU is fastest while a batch fits its cache. A GPU wants about 60 songs at once.
 BATCH_COLUMNS = {"cpu": 2_000, "cuda": 120_000}
 
-T = TypeVar("T")
 
-
-def in_batches(
+def in_batches[T](
     items: Iterable[T], columns: Callable[[T], int], device: torch.device
 ) -> Iterator[list[T]]:
     enough = BATCH_COLUMNS.get(device.type, BATCH_COLUMNS["cpu"])

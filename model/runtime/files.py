@@ -1,5 +1,6 @@
 """Read the text files of users, and write ours so that a crash never leaves a part of one."""
 
+import os
 import stat
 import uuid
 from collections.abc import Iterator
@@ -44,6 +45,15 @@ def make_private(database: Path) -> None:
     if database.stat().st_mode & stat.S_IROTH:
         with suppress(PermissionError):  # another user's, or on a disk without permissions
             database.chmod(PRIVATE_FILE)
+
+
+def is_gone(path: Path | bytes) -> bool:
+    """Any other error, such as a refusal or a lost server, says nothing about the file."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def read_text(path: Path) -> str:

@@ -10,7 +10,6 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from multiprocessing.context import SpawnContext
-from typing import TypeVar
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 # On macOS, FAISS and torch each bring an OpenMP runtime. The second to start ends the process,
@@ -21,8 +20,6 @@ ONE_OPENMP_THREAD = {
     "OMP_NUM_THREADS": "1",
     "OMP_THREAD_LIMIT": "1",
 }
-
-T = TypeVar("T")
 
 
 def tune_process() -> None:
@@ -43,7 +40,7 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ahead(started: Iterable[T], count: float) -> Iterator[T]:
+def ahead[T](started: Iterable[T], count: float) -> Iterator[T]:
     """Give the tasks in order, while `count` later ones have already been started."""
     pending: deque[T] = deque()
     for task in started:

@@ -5,7 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor, nn
@@ -13,9 +13,6 @@ from torch import Tensor, nn
 from model.arrays import Floats, Ints
 from model.features import Extractors, Features
 from model.signals.passage import Alignment
-
-Query = TypeVar("Query")
-S = TypeVar("S")
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,7 @@ class Source(Protocol):
         """Up to `count` further tracks of those works."""
 
 
-class Signal(nn.Module, ABC, Generic[Query]):
+class Signal[Query](nn.Module, ABC):
     """One way of telling that two recordings have something in common.
 
     Features go through three steps. Extractors run on the samples, in the decoders. `encode`
@@ -190,6 +187,6 @@ def kind_of(layout: str, *makers: Any) -> str:
     return f"{layout}-{digest.hexdigest()[:12]}"
 
 
-def settings_from(kind: type[S], config: dict[str, Any]) -> S:
+def settings_from[S](kind: type[S], config: dict[str, Any]) -> S:
     """JSON has made lists of the tuples."""
     return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in config.items()})

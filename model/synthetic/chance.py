@@ -1,17 +1,14 @@
 """Random draws that composing and arranging use all the time."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from model.arrays import Floats
 
-T = TypeVar("T")
 
-
-def pick(rng: Generator, options: Sequence[T]) -> T:
+def pick[T](rng: Generator, options: Sequence[T]) -> T:
     """One of the options; repeat an option to favour it. Much faster than `rng.choice`."""
     return options[int(rng.random() * len(options))]
 

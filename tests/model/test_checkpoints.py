@@ -56,7 +56,9 @@ def test_both_layouts_import(layout, hops):
     network, checkpoint = authors_checkpoint(layout)
     imported = vinet.read_vinet(checkpoint)
     assert imported.settings["context_hops"] == hops
-    assert all(map(torch.equal, imported.state_dict().values(), network.state_dict().values()))
+    assert all(
+        map(torch.equal, imported.state_dict().values(), network.state_dict().values(), strict=True)
+    )
 
 
 def test_a_checkpoint_cannot_run_code(tmp_path):

@@ -83,7 +83,7 @@ def _work_of(track: Path) -> dict[str, str]:
     return {"work_id": f"W-{number:0>3}", "work_title": track.stem} if number.isdigit() else {}
 
 
-def _fill_views(catalogue: "Catalogue", broadcast: Path) -> None:
+def _fill_views(catalogue: Catalogue, broadcast: Path) -> None:
     from indexer.scans.files import scan_file
     from indexer.works.groups import find_groups
 

@@ -95,7 +95,7 @@ def activate(name: str) -> None:
         print(f"{lacking} tracks match by their music alone, since their files are gone")
 
 
-def _catalogue() -> "Catalogue":
+def _catalogue() -> Catalogue:
     from indexer.catalogue import Catalogue
     from indexer.storage.settings import read_settings
 

@@ -166,7 +166,7 @@ def delete(scan_ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> N
     print(f"{len(chosen)} deleted")
 
 
-def _print_one(outcome: "Outcome", form: str, name: str | None, date: dt.date | None) -> None:
+def _print_one(outcome: Outcome, form: str, name: str | None, date: dt.date | None) -> None:
     if not outcome.record:
         raise SamesongError(f"{outcome.file}: {outcome.error}")
     kept = outcome.record.scan
@@ -176,7 +176,7 @@ def _print_one(outcome: "Outcome", form: str, name: str | None, date: dt.date | 
     _print_timeline(outcome.record, form, outcome.file.name)
 
 
-def _print_many(outcomes: Iterable["Outcome"], form: str) -> int:
+def _print_many(outcomes: Iterable[Outcome], form: str) -> int:
     """Returns how many failed. A table leaves out the files that were skipped."""
     from app.cli.printers import SCAN_PRINTERS
     from app.schemas.scans import Scan
@@ -195,12 +195,12 @@ def _print_many(outcomes: Iterable["Outcome"], form: str) -> int:
     return counts["failed"]
 
 
-def _warn(file: Path, record: "Record") -> None:
+def _warn(file: Path, record: Record) -> None:
     for warning in record.scan.warnings:
         tell(f"warning: {file}: {warning}")
 
 
-def _print_timeline(record: "Record", form: str, filename: str) -> None:
+def _print_timeline(record: Record, form: str, filename: str) -> None:
     from app.cli import display
     from app.exports import answers, cue
     from app.schemas.scans import Scan

@@ -102,8 +102,8 @@ def compare(
 
 
 def _decode(
-    decoders: "Decoders", sides: list[tuple[Path, "Extractors"]], max_seconds: float
-) -> list["Audio"]:
+    decoders: Decoders, sides: list[tuple[Path, Extractors]], max_seconds: float
+) -> list[Audio]:
     from model.audio.decoders import on_all_cores
 
     decoded = []
@@ -120,6 +120,6 @@ def _decode(
     return decoded
 
 
-def _warn(file: Path, audio: "Audio") -> None:
+def _warn(file: Path, audio: Audio) -> None:
     for warning in audio.warnings:
         tell(f"warning: {file}: {warning}")

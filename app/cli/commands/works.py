@@ -157,7 +157,7 @@ def _id(work_id: str | None) -> str | None:
     return validated(Metadata, {"work_id": work_id}).work_id
 
 
-def _values(fields: list[str] | None, **values: str | None) -> "WorkMetadata":
+def _values(fields: list[str] | None, **values: str | None) -> WorkMetadata:
     from indexer.storage.metadata import WorkMetadata, validated
 
     if wrong := [field for field in fields or [] if field.find("=") < 1]:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Header, Query, Response
 from fastapi.responses import PlainTextResponse
@@ -38,8 +38,6 @@ from indexer.storage.metadata import MAX_TEXT, clean_text
 from model.errors import naming
 
 router = APIRouter(tags=["scans"], route_class=GuardedRoute)
-
-Shown = TypeVar("Shown", bound=ScanSummary)
 
 
 @router.post("/scans", status_code=202, dependencies=[READER, HEAVY])
@@ -170,7 +168,7 @@ def _scan(database: Database, jobs: Jobs, scan_id: str, with_path: bool = False)
         return _now(Scan.of(record, with_path), jobs, record)
 
 
-def _now(shown: Shown, jobs: Jobs, summary: records.Summary) -> Shown:
+def _now[Shown: ScanSummary](shown: Shown, jobs: Jobs, summary: records.Summary) -> Shown:
     return shown.model_validate(dict(shown) | pending.standing(jobs, summary.scan))
 
 

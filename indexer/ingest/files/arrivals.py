@@ -39,14 +39,14 @@ class Arrival:
     tags: dict[str, Any]
     labels: dict[str, Any]
     location: Location | None
-    parts: tuple["Arrival", ...] = ()
+    parts: tuple[Arrival, ...] = ()
 
     @property
     def digest(self) -> str:
         return self.audio.digest
 
     @property
-    def tracks(self) -> tuple["Arrival", ...]:
+    def tracks(self) -> tuple[Arrival, ...]:
         return self.parts or (self,)
 
     @property
@@ -57,7 +57,7 @@ class Arrival:
     def columns(self) -> int:
         return sum(map(column_count, self.features))
 
-    def with_labels(self, labels: dict[str, Any]) -> "Arrival":
+    def with_labels(self, labels: dict[str, Any]) -> Arrival:
         parts = tuple(replace(part, labels=shared(labels)) for part in self.parts)
         return replace(self, labels=labels, parts=parts)
 

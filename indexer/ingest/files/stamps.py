@@ -72,12 +72,3 @@ def is_intact(row: Stamped) -> bool:
         return is_unchanged(row, os.stat(row.path))
     except OSError:
         return False
-
-
-def is_gone(path: Path | bytes) -> bool:
-    """Any other error, such as a refusal or a lost server, says nothing about the file."""
-    try:
-        os.lstat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False

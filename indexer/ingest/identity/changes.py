@@ -3,8 +3,9 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +38,9 @@ class Changes:
 
 
 def find_changes(catalogue: Catalogue, labels: Labels, listed_ns: Mapping[Path, int]) -> Changes:
-    survey, files = _Survey(catalogue, labels, listed_ns), list(labels.items())
-    for first in range(0, len(files), PATHS_PER_LOOKUP):
-        survey.look_at(files[first : first + PATHS_PER_LOOKUP])
+    survey = _Survey(catalogue, labels, listed_ns)
+    for files in batched(labels.items(), PATHS_PER_LOOKUP, strict=False):
+        survey.look_at(files)
     return survey.changes
 
 
@@ -50,7 +51,7 @@ class _Survey:
         self.catalogue, self.labels, self.listed_ns = catalogue, labels, listed_ns
         self.changes, self.sheets = Changes(), Sheets()
 
-    def look_at(self, files: list[tuple[Path, dict[str, Any]]]) -> None:
+    def look_at(self, files: Sequence[tuple[Path, dict[str, Any]]]) -> None:
         keys = [os.fsencode(path) for path, _ in files]
         known = self._rows(keys, with_labels=any(labels for _, labels in files))
         touched: dict[bytes, dict[str, Any]] = {}

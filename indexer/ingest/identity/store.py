@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 from indexer.catalogue import Catalogue
 from indexer.ingest.files.arrivals import Arrival, Location, shared
 from indexer.ingest.files.sources import drop_playback, files_of
-from indexer.ingest.files.stamps import is_gone
 from indexer.ingest.finding.discovery import Labels
 from indexer.ingest.identity.deciding import Identity
 from indexer.ingest.identity.outdated import note_departure, note_use
@@ -25,6 +24,7 @@ from indexer.storage.tables.tracks import Track
 from model.audio.decoding import Audio
 from model.audio.spans import split_digest
 from model.recogniser import Recogniser
+from model.runtime.files import is_gone
 
 Outcome = Literal["added", "replaced", "known"]
 

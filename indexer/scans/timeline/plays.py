@@ -42,7 +42,7 @@ class Play:
     def work(self) -> str | int:
         return self.track.work_id or self.track.id
 
-    def over(self, start: float, end: float) -> "Play":
+    def over(self, start: float, end: float) -> Play:
         """A play of one passage, cut or drawn out to these seconds."""
         (passage,) = self.passages
         moved = moved_edges(passage, start, end, self.track.duration_seconds)

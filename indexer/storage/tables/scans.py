@@ -102,7 +102,7 @@ class Find(Base):
     work: Mapped[Work | None] = relationship(
         primaryjoin="foreign(Find.work_id) == Work.id", lazy="selectin", viewonly=True
     )
-    origin: Mapped["Origin"] = relationship(
+    origin: Mapped[Origin] = relationship(
         lazy="selectin", cascade="all, delete-orphan", passive_deletes=True
     )
 

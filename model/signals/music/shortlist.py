@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from itertools import batched
 
 import numpy as np
 
@@ -24,11 +25,10 @@ class Shortlist:
 
     def score(self, embeddings: dict[int, Floats]) -> None:
         self.embeddings |= embeddings
-        tracks, ours = list(embeddings), Embeddings.of([self.query])
+        ours = Embeddings.of([self.query])
         longest = max(map(len, embeddings.values()), default=1)
         step = max(PRODUCTS_PER_STEP // (len(self.query) * longest), 1)
-        for first in range(0, len(tracks), step):
-            some = tracks[first : first + step]
+        for some in batched(embeddings, step):
             scores = similarities(ours, Embeddings.of([embeddings[track] for track in some]))
             self.similarity.update(zip(some, scores[0].tolist(), strict=True))
 

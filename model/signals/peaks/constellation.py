@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model.arrays import Floats, Ints
 from model.runtime.kernels import kernel
@@ -43,7 +44,7 @@ class Constellation:
         edges = np.array([math.ceil(first_frame), math.ceil(last_frame)], np.int32)
         return slice(*self.frames.searchsorted(edges).tolist())
 
-    def __getitem__(self, kept: slice | Ints) -> "Constellation":
+    def __getitem__(self, kept: slice | Ints | NDArray[np.bool]) -> "Constellation":
         return Constellation(
             self.frames[kept], self.bins[kept], self.strengths[kept], self.frame_count
         )

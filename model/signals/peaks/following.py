@@ -111,7 +111,7 @@ class Follower:
         inside = totals[low : high + 1]
         top = int((inside - np.minimum.accumulate(inside)).argmax())
         middle = low + (top + int(inside[: top + 1].argmin())) // 2
-        weight_per_frame = readings.weights.sum() / (end - start + 1)
+        weight_per_frame = float(readings.weights.sum()) / (end - start + 1)
         lapse = edge_height * self.settings.lapse_frames * weight_per_frame
         first = origin + middle - reach(-totals[middle::-1], lapse, self.settings.lapse_frames)
         last = origin + middle + reach(totals[middle:], lapse, self.settings.lapse_frames)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache, partial
+from itertools import batched
 from typing import Any, Self, get_type_hints
 
 from torch import Tensor
@@ -145,10 +146,8 @@ class Peaks(Signal[PeakQuery]):
                 query.peaks, lookup, settings.hashing, settings.search, is_clear
             ):
                 seeds[seed.track].append(seed)
-            tracks = sorted(seeds)
-            for first in range(0, len(tracks), TRACKS_PER_READ):
-                stored = source.read(self.kinds[0], tracks[first : first + TRACKS_PER_READ])
-                for track, data in stored.items():
+            for tracks in batched(sorted(seeds), TRACKS_PER_READ):
+                for track, data in source.read(self.kinds[0], tracks).items():
                     follower = self._follower(query, data)
                     if found := self._recording(query, follower, seeds[track], source.size):
                         query.heard[track] = found

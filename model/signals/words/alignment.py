@@ -111,4 +111,4 @@ def smith_waterman(
         count += 1
         even, wide, tall = table[i - 1, j - 1], table[i - 1, j - 2], table[i - 2, j - 1]
         i, j = i - 1 - (tall > max(even, wide)), j - 1 - (wide > even and wide >= tall)
-    return best.max(), steps[:count][::-1].copy()
+    return float(best.max()), steps[:count][::-1].copy()

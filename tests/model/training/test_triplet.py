@@ -126,7 +126,9 @@ def test_a_resumed_run_ends_as_an_unbroken_one(recogniser, small, tmp_path):
 
     assert steps[6:] == list(range(5, 13))
     assert again == epochs
-    assert all(map(torch.equal, whole.state_dict().values(), resumed.state_dict().values()))
+    assert all(
+        map(torch.equal, whole.state_dict().values(), resumed.state_dict().values(), strict=True)
+    )
 
 
 def test_fine_tuning_changes_only_the_embedder(recogniser, small, tmp_path):

@@ -103,7 +103,9 @@ def test_the_rows_of_a_work_complete_each_other(tmp_path):
 )
 @pytest.mark.parametrize("path", ["Été/Déjà vu 한.flac", "Été\\Déjà vu 한.flac"])
 def test_accents_may_be_composed_or_not(tmp_path, on_disk, written, path):
-    file = tmp_path.joinpath(*map(normalize, on_disk.split(), ["Été", "Déjà vu 한.flac"]))
+    file = tmp_path.joinpath(
+        *map(normalize, on_disk.split(), ["Été", "Déjà vu 한.flac"], strict=True)
+    )
     file.parent.mkdir()
     file.touch()
     (tmp_path / "m.csv").write_bytes(normalize(written, f"path,work_id\n{path},W-17\n").encode())

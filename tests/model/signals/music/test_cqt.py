@@ -50,4 +50,4 @@ def test_streaming_gives_the_same_transform():
     samples = np.concatenate([tune(number).samples for number in range(1, 6)])
     streamed, whole = streamed_cqt(np.array_split(samples, 333)), pooled_cqt(samples)
     assert streamed.shape == whole.shape
-    assert max(map(error, streamed, whole)) < 0.001
+    assert max(map(error, streamed, whole, strict=True)) < 0.001
