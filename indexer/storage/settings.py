@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from model.errors import SamesongError
+from model.runtime.files import is_gone
 
 
 class Settings(BaseSettings):
@@ -46,7 +47,7 @@ class Settings(BaseSettings):
 
     @property
     def has_catalogue(self) -> bool:
-        return self.database_url is not None or self.sqlite_path.exists()
+        return self.database_url is not None or not is_gone(self.sqlite_path)
 
 
 def read_settings() -> Settings:

@@ -67,8 +67,10 @@ def discover(
     found, work_named = Discovery(), cache(clean_text)
     barred = {data_dir.resolve()} if data_dir else set()
     for path in paths:
-        if not path.exists():
-            raise SamesongError(f"{path}: no such file or folder")
+        try:
+            path.stat()  # `exists` would take a refusal for absence
+        except FileNotFoundError, NotADirectoryError:
+            raise SamesongError(f"{path}: no such file or folder") from None
         if not path.is_dir():
             found.labels.setdefault(canonical(path), {})
             continue
