@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from itertools import batched
 
 import numpy as np
 
@@ -25,10 +24,11 @@ class Shortlist:
 
     def score(self, embeddings: dict[int, Floats]) -> None:
         self.embeddings |= embeddings
-        ours = Embeddings.of([self.query])
+        tracks, ours = list(embeddings), Embeddings.of([self.query])
         longest = max(map(len, embeddings.values()), default=1)
         step = max(PRODUCTS_PER_STEP // (len(self.query) * longest), 1)
-        for some in batched(embeddings, step):
+        for first in range(0, len(tracks), step):
+            some = tracks[first : first + step]
             scores = similarities(ours, Embeddings.of([embeddings[track] for track in some]))
             self.similarity.update(zip(some, scores[0].tolist(), strict=True))
 
