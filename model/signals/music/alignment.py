@@ -8,6 +8,7 @@ import numpy as np
 
 from model.arrays import Floats, Ints
 from model.runtime.kernels import kernel
+from model.signals.music.keys import KeyFinder
 from model.signals.music.levels import HARMONY_LEVELS, Products, products, root_mean_square
 from model.signals.music.path import Path
 from model.signals.music.settings import AlignmentSettings, FrameSettings
@@ -60,15 +61,14 @@ class Aligner:
     def __init__(self, query: Ints, settings: AlignmentSettings) -> None:
         self.settings = settings
         self._keys = np.stack([query.take(key, 1).reshape(len(query), -1) for key in TRANSPOSED])
-        probes = np.unique(np.linspace(0, len(query) - 1, settings.key_probes).astype(int))
-        self._probes = self._keys[:, probes].reshape(12 * len(probes), -1)
+        self._key_finder = KeyFinder(self._keys, settings.key_probes)
         self._rows = {
             pace: np.arange(0, len(query) - 0.5, pace).round().astype(int)
             for pace in settings.paces
         }
 
     def best(self, track: Ints) -> Hypothesis:
-        key, settings = self._key(track), self.settings
+        key, settings = self._key_finder.key(track), self.settings
         rows = tuple(self._rows.values())
         costs = settings.scoring_threshold, settings.scoring_skip
         rings = np.zeros((len(rows), 3, len(track) + 2), np.int16)
@@ -139,10 +139,6 @@ class Aligner:
         _accumulate(gains, 0, rows, self.settings.tracing_skip, table)
         return _Stripe(first, rows, similarity, scale, table)
 
-    def _key(self, track: Ints) -> int:
-        """The key in which the probes come closest to some frame of the track."""
-        return _closest_key(products(track.reshape(len(track), -1)[::2], self._probes))
-
 
 @dataclass(frozen=True)
 class _Stripe:
@@ -155,17 +151,6 @@ class _Stripe:
 
 def _stripe_height(track: Ints) -> int:
     return max(STRIPE_CELLS // len(track), 2)
-
-
-@kernel(fastmath=True)
-def _closest_key(closeness: Products) -> int:
-    """From (track frames, 12 keys x probes)."""
-    closest = closeness[0].copy()
-    for frame in range(1, len(closeness)):
-        row = closeness[frame]
-        for probe in range(len(closest)):
-            closest[probe] = max(closest[probe], row[probe])
-    return int(closest.astype(np.int64).reshape(12, -1).sum(1).argmax())
 
 
 @kernel(nogil=True)

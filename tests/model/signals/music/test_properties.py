@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.signals.music import levels
+from model.signals.music import keys, levels
 from model.signals.music.alignment import Aligner
 from model.signals.music.cqt import pooled_cqt
 from model.signals.music.levels import products, to_levels
@@ -81,6 +81,18 @@ def test_products_of_levels_are_exact_with_or_without_vnni(rng, height, width, s
     assert np.array_equal(products(rows[::step], columns), expected)
     with mock.patch.object(levels, "has_int8", return_value=False):
         assert np.array_equal(products(rows[::step], columns), expected)
+
+
+@given(rngs, st.integers(1, 40), st.integers(1, 70), st.sampled_from([1, 127]), st.booleans())
+def test_the_key_is_that_of_a_plain_search_with_or_without_vnni(rng, probes, length, least, vnni):
+    query, track = (
+        (rng.choice([-1, 1], shape) * rng.integers(least, 128, shape)).astype(np.int8)
+        for shape in ((probes, 12, 6), (length, 12, 6))
+    )
+    in_keys = np.stack([np.roll(query, -key, 1).reshape(probes, -1) for key in range(12)])
+    closeness = in_keys.astype(int) @ track[::2].reshape(-1, 72).T.astype(int)
+    with mock.patch.object(keys, "has_int8", return_value=vnni):
+        assert keys.KeyFinder(in_keys, probes).key(track) == closeness.max(2).sum(1).argmax()
 
 
 def test_a_long_copy_overflows_nothing():
