@@ -5,7 +5,7 @@ import numpy as np
 from model.arrays import Floats, Ints
 from model.runtime.device import has_int8
 from model.runtime.kernels import kernel
-from model.signals.music.levels import products
+from model.signals.music.levels import Products, products
 
 
 class KeyFinder:
@@ -35,7 +35,7 @@ def _folded(frames: Ints) -> Floats:
 
 
 @kernel()
-def _closest(closeness: Ints) -> int:
+def _closest(closeness: Products) -> int:
     """From (track frames, 12 keys x probes)."""
     closest = closeness[0].copy()
     for frame in range(1, len(closeness)):
