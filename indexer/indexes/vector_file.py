@@ -1,5 +1,6 @@
 """The saved vector index: FAISS's own format, then a stamp that says what is in it."""
 
+import mmap
 import struct
 import zlib
 from dataclasses import astuple, dataclass
@@ -14,7 +15,6 @@ from indexer.storage.database import Database
 from model.runtime.files import replacing
 
 STAMP = struct.Struct("<16sIqqqI")
-CHUNK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,10 @@ class VectorFile:
         """None if it is damaged, too. The caller holds the lock that keeps it from changing."""
         if not (stamp := self.stamp()):
             return None
-        checksum = 0
         with self.path.open("rb") as file:
-            for first in range(0, stamp.size, CHUNK_BYTES):
-                checksum = zlib.crc32(file.read(min(CHUNK_BYTES, stamp.size - first)), checksum)
-            if checksum != stamp.checksum:
-                return None
-            file.seek(0)
+            with mmap.mmap(file.fileno(), stamp.size, access=mmap.ACCESS_READ) as content:
+                if zlib.crc32(content) != stamp.checksum:
+                    return None
             try:
                 return faiss.read_index(faiss.PyCallbackIOReader(file.read)), stamp
             except RuntimeError:  # written by a FAISS that this one cannot read
