@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import batched
 
-from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
@@ -23,17 +23,15 @@ def get_track(session: Session, track_id: int) -> Track:
     return track
 
 
-def holding(words: Sequence[str]) -> list[ColumnElement[bool]]:
-    """For tracks that are joined to their works: each word is in one of the two."""
-    texts = (Track.search_text, Work.search_text)
-    return [or_(*(text.contains(word, autoescape=True) for text in texts)) for word in words]
+def holds(table: type[Track | Work], word: str) -> ColumnElement[bool]:
+    return table.search_text.contains(word, autoescape=True)
 
 
 def find_tracks(text: str) -> Select[int]:
     """The ids of the tracks that hold every word of `text`, themselves or in their work."""
-    ids = select(Track.id).order_by(Track.id)
-    if words := search_words(text):
-        return ids.outerjoin(Work).where(*holding(words))
+    ids, has_work = select(Track.id).order_by(Track.id), Track.work_id.is_not(None)
+    for word in search_words(text):  # a join would also cost time for tracks without a work
+        ids = ids.where(holds(Track, word) | (has_work & Track.work.has(holds(Work, word))))
     return ids
 
 

@@ -12,7 +12,7 @@ from indexer.errors import ConflictError
 from indexer.storage.found_tracks import move_work
 from indexer.storage.metadata import WorkMetadata, joined, search_words
 from indexer.storage.tables.tracks import Track, Work
-from indexer.storage.tracks import holding
+from indexer.storage.tracks import holds
 from indexer.storage.works import (
     bare_iswc,
     describe,
@@ -41,7 +41,8 @@ def find_works(text: str) -> Select[str]:
     """The ids of the works that hold every word of `text`, alone or with one of their tracks."""
     ids = select(Work.id).order_by(Work.id)
     if words := search_words(text):
-        return ids.outerjoin(Track).where(*holding(words)).distinct()
+        held = (holds(Track, word) | holds(Work, word) for word in words)
+        return ids.outerjoin(Track).where(*held).distinct()
     return ids
 
 
