@@ -1,5 +1,7 @@
 """The key in which a query comes closest to a track."""
 
+from functools import cached_property
+
 import numpy as np
 
 from model.arrays import Floats, Ints
@@ -15,13 +17,17 @@ class KeyFinder:
         """`keys` has the query's levels in all twelve: (12, frames, 12 x depth)."""
         chosen = np.unique(np.linspace(0, keys.shape[1] - 1, probe_count).astype(int))
         self._probes = keys[:, chosen].reshape(12 * len(chosen), -1)
-        self._folded = _folded(self._probes[: 6 * len(chosen)]).mT
 
     def key(self, track: Ints) -> int:
         frames = track.reshape(len(track), -1)[::2]
         if has_int8():
             return _closest(products(frames, self._probes))
-        return _closest_of_folded(*_folded(frames) @ self._folded)
+        return _closest_of_folded(*_folded(frames) @ self._folded_probes)
+
+    @cached_property
+    def _folded_probes(self) -> Floats:
+        """Of the first six keys."""
+        return _folded(self._probes[: len(self._probes) // 2]).mT
 
 
 def _folded(frames: Ints) -> Floats:
