@@ -29,7 +29,8 @@ def write_report(
         raise SamesongError(f"{path.name}: a report's name must end in .csv or .xlsx")
     with snapshot(database) as session, replacing(path, private=False) as partial:
         if path.suffix.lower() == ".xlsx":
-            write_workbook(partial, (_table(session, period, by, t) for t in get_args(Table)))
+            tables = (_table(session, period, by, name) for name in get_args(Table))
+            write_workbook(partial, zip(tables, _lengths(session, period, by), strict=True))
         else:
             sheet = _table(session, period, by, table)
             with partial.open("w", encoding="utf-8-sig", newline="") as file:
@@ -47,10 +48,23 @@ def _table(session: Session, period: Period, by: works.By, table: Table) -> Shee
     return _sheet("Unknown music", unknown.COLUMNS, [], unknown.rows(session, period))
 
 
+def _lengths(session: Session, period: Period, by: works.By) -> tuple[int, int, int]:
+    """How many rows each `Table` has."""
+    return (
+        works.page(session, period, by, 0, 0)[0].total,
+        plays.page(session, period, None, None, 0, 0).total,
+        unknown.page(session, period, 0, 0).total,
+    )
+
+
 def _sheet(name: str, columns: Iterable[str], free: list[str], rows: Iterator[Row]) -> Sheet:
     """Each free field has a column at the end."""
     fixed = [column for column in columns if column not in UNWRITTEN]
-    headings = [*fixed, *(f"{field} (field)" if field in fixed else field for field in free)]
+    headings = [*fixed]
+    for heading in free:
+        while heading in headings:
+            heading += " (field)"
+        headings.append(heading)
     widths = [30 if heading in WIDE_COLUMNS else 17 for heading in headings]
     cells = ([*row[: len(fixed)], *[(row[-1] or {}).get(field) for field in free]] for row in rows)
     return Sheet(name, headings, widths, cells)

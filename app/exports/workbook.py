@@ -1,64 +1,62 @@
 """An XLSX workbook of plain tables, in memory that does not grow with them."""
 
 import datetime as dt
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import xlsxwriter
+from rustpy_xlsxwriter import write_worksheets
 
 SHEET_ROWS = 2**20 - 1  # what a spreadsheet holds below its headings
-DAY_ZERO = dt.date(1899, 12, 30)
-
-Rows = Iterator[Sequence[Any]]
+FIRST_YEAR = 1900  # an earlier date can only be text
+# The writer gives an errno only in its message. If a temporary file finds no room, it panics.
+ERRNO = re.compile(r"(?:Os \{ code:|\(os error) (\d+)")
 
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    headings: Sequence[str]
+    headings: Sequence[str]  # no two alike
     widths: Sequence[int]  # in characters
-    rows: Rows
+    rows: Iterator[Sequence[Any]]
 
 
-def write_workbook(path: Path, sheets: Iterable[Sheet]) -> None:
-    """A table that is too long for a sheet goes on in another."""
-    with TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder})
-        for sheet in sheets:
-            _write_sheet(book, sheet.name, sheet, islice(sheet.rows, SHEET_ROWS))
-            for number, first in enumerate(sheet.rows, 2):
-                more = chain([first], islice(sheet.rows, SHEET_ROWS - 1))
-                _write_sheet(book, f"{sheet.name} {number}", sheet, more)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+def write_workbook(path: Path, tables: Iterable[tuple[Sheet, int]]) -> None:
+    """Each table comes with the number of its rows. One that is too long goes on in more sheets.
 
-
-def _write_sheet(book: Any, name: str, table: Sheet, rows: Rows) -> None:
-    """Each cell is written as its own type, so text is never taken for a number or a formula."""
-    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
-    as_date = book.add_format({"num_format": "yyyy-mm-dd"})
-
-    def write_date(row: int, column: int, day: dt.date) -> None:
-        sheet.write_number(row, column, (day - DAY_ZERO).days, as_date)
-
-    writers = {
-        str: sheet.write_string,
-        int: sheet.write_number,
-        float: sheet.write_number,
-        bool: sheet.write_boolean,
-        dt.date: write_date,
+    A cell is written as its own type, so text is never taken for a number or a formula.
+    """
+    sheets = {
+        f"{table.name} {number}" if number > 1 else table.name: table
+        for table, length in tables
+        for number, _ in enumerate(range(0, length or 1, SHEET_ROWS), 1)
     }
-    sheet.freeze_panes(1, 0)
-    for column, (heading, width) in enumerate(zip(table.headings, table.widths, strict=True)):
-        sheet.set_column(column, column, width)
-        sheet.write_string(0, column, heading, bold)
-    for number, row in enumerate(rows, 1):
-        for column, cell in enumerate(row):
-            if cell is not None:
-                writers[type(cell)](number, column, cell)
+    try:
+        write_worksheets(
+            [(name, _records(table)) for name, table in sheets.items()],
+            path,  # for an open file, it would gather the whole workbook in memory
+            freeze_panes={"general": {"row": 1}},
+            datetime_format="yyyy-mm-dd",
+            bold_headers=True,
+            column_widths={name: list(table.widths) for name, table in sheets.items()},
+        )
+    except BaseException as error:
+        if code := ERRNO.search(str(error)):
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
+        raise
+
+
+def _records(table: Sheet) -> Iterator[dict[str, Any]]:
+    """The next sheetful. The writer takes the headings from the first, which may be blank."""
+    row = None
+    for row in islice(table.rows, SHEET_ROWS):
+        yield {
+            heading: str(cell) if type(cell) is dt.date and cell.year < FIRST_YEAR else cell
+            for heading, cell in zip(table.headings, row, strict=True)
+        }
+    if row is None:
+        yield dict.fromkeys(table.headings)

@@ -107,7 +107,8 @@ def test_periods(client, query, expected):
 
 def test_text_stays_text_in_a_workbook_whose_tables_may_span_sheets(client, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 4)
-    client.patch("/works/000123", json={"fields": {"seconds": "<r>1e5</r>"}}, headers=ADMIN)
+    fields = {"seconds": "<r>1e5</r>", "seconds (field)": "alike"}
+    client.patch("/works/000123", json={"fields": fields}, headers=ADMIN)
     book = openpyxl.load_workbook(io.BytesIO(client.get("/report.xlsx").content))
 
     def first_row(sheet):
@@ -128,6 +129,7 @@ def test_text_stays_text_in_a_workbook_whose_tables_may_span_sheets(client, monk
         (230.5, "n"),
         ("<r>1e5</r>", "s"),
     ]
+    assert work["seconds (field) (field)"] == ("alike", "s")
     assert (played["label"], played["date"][0]) == (("007", "s"), dt.datetime(2026, 12, 31))
 
 
