@@ -139,13 +139,31 @@ def strongest_places(frames: Ints, strengths: Floats, per_block: int) -> Ints:
     while start < len(frames):
         end = np.searchsorted(frames, (frames[start] // BLOCK_FRAMES + 1) * BLOCK_FRAMES)
         block = strengths[start:end]
-        for i in range(len(block)):
-            rank, own = np.int32(0), block[i]
-            for j in range(len(block)):
-                rank += np.int32((block[j] > own) | ((block[j] == own) & (j < i)))
-            kept[start + i] = rank < per_block
+        least = _least_of_strongest(block, per_block)
+        ties = per_block - _count_above(block, least)
+        for i, own in enumerate(block):
+            ties -= own == least
+            kept[start + i] = (own > least) | ((own == least) & (ties >= 0))
         start = end
     return np.flatnonzero(kept)
+
+
+@kernel()
+def _least_of_strongest(strengths: Floats, count: int) -> np.float32:
+    """Each value that may still be it is ranked, by vector instructions: a dozen of 400."""
+    low, high = np.float32(-np.inf), np.float32(np.inf)
+    for own in strengths:
+        if (low < own) & (own < high):
+            low, high = (own, high) if _count_above(strengths, own) >= count else (low, own)
+    return high
+
+
+@kernel()
+def _count_above(strengths: Floats, level: np.float32) -> int:
+    count = np.int32(0)
+    for i in range(len(strengths)):
+        count = np.int32(count + (strengths[i] > level))
+    return count.item()
 
 
 @kernel(nogil=True)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from model.arrays import Floats, Ints
+from model.runtime.kernels import kernel
 from model.signals.peaks.constellation import Constellation
 from model.signals.peaks.settings import Standardising
 from model.signals.peaks.spectrogram import BINS, FIRST_BIN, MARGIN_FRAMES, Batch
@@ -46,9 +47,7 @@ def unpack_relief(data: bytes, settings: Standardising) -> Ints:
     digits = np.arange(256) // LEVELS ** np.arange(CELLS_PER_BYTE)[:, None] % LEVELS
     heights = HEIGHTS[digits]
     return _standardised(
-        lambda first, last: heights.take(codes[first:last].T, axis=1).reshape(BINS, -1),
-        len(codes),
-        settings,
+        lambda first, last: _looked_up(codes[first:last], heights), len(codes), settings
     )
 
 
@@ -57,10 +56,7 @@ def relief_of_peaks(peaks: Constellation, settings: Standardising) -> Ints:
 
     def hills(first: int, last: int) -> Floats:
         near = peaks[peaks.between(first, last)]
-        tops = np.zeros((BINS + 2, last - first + 2), np.float32)
-        tops[np.rint(near.bins).astype(int) - FIRST_BIN + 1, near.frames - first + 1] = 1
-        ridges = tops[1:-1] + (tops[:-2] + tops[2:]) / 2
-        return ridges[:, 1:-1] + (ridges[:, :-2] + ridges[:, 2:]) / 2
+        return _hills(near.frames - first, np.rint(near.bins).astype(int) - FIRST_BIN, last - first)
 
     return _standardised(hills, peaks.frame_count, settings)
 
@@ -70,16 +66,58 @@ def _standardised(
 ) -> Ints:
     relief = np.zeros((BINS, frame_count + 2 * PAD_FRAMES), np.int8)
     stretches = max(round(frame_count / settings.stretch_frames), min(frame_count, 1))
+    floors = settings.least_bin_variance, settings.least_frame_variance
     for first, last in pairwise(np.linspace(0, frame_count, stretches + 1).astype(int)):
-        heights = heights_between(first, last)
-        heights -= heights.mean(1, keepdims=True)
-        variances = np.einsum("bf,bf->b", heights, heights) / (last - first)
-        heights /= np.sqrt(variances + settings.least_bin_variance)[:, None]
-        heights -= heights.mean(0)
-        variances = np.einsum("bf,bf->f", heights, heights) / BINS + settings.least_frame_variance
-        heights *= STEPS_PER_DEVIATION * np.sqrt((1 + settings.least_frame_variance) / variances)
-        relief[:, PAD_FRAMES + first : PAD_FRAMES + last] = np.rint(heights).clip(-127, 127)
+        steps = _steps(heights_between(first, last), *floors)
+        relief[:, PAD_FRAMES + first : PAD_FRAMES + last] = steps.T
     return relief
+
+
+@kernel(nogil=True)
+def _looked_up(codes: Ints, table: Floats) -> Floats:
+    heights = np.empty((len(codes), CELLS_PER_BYTE, BYTES_PER_FRAME), np.float32)
+    for frame, row in enumerate(codes):
+        for k in range(BYTES_PER_FRAME):
+            for cell in range(CELLS_PER_BYTE):
+                heights[frame, cell, k] = table[cell, row[k]]
+    return heights.reshape(-1, BINS)
+
+
+@kernel(nogil=True)
+def _hills(frames: Ints, rows: Ints, frame_count: int) -> Floats:
+    heights = np.zeros((frame_count, BINS), np.float32)
+    for i in range(len(frames)):
+        for frame in range(max(frames[i] - 1, 0), min(frames[i] + 2, frame_count)):
+            for row in range(max(rows[i] - 1, 0), min(rows[i] + 2, BINS)):
+                heights[frame, row] += 1 / (1 << abs(frame - frames[i]) + abs(row - rows[i]))
+    return heights
+
+
+@kernel(fastmath=True, nogil=True)
+def _steps(heights: Floats, least_bin_variance: float, least_frame_variance: float) -> Ints:
+    """Heights (frames, BINS), standardised in each bin and then in each frame, as int8."""
+    means, variances, row = np.zeros((3, BINS), np.float32)
+    for frame in range(len(heights)):
+        for k in range(BINS):
+            means[k] += heights[frame, k] / np.float32(len(heights))
+    for frame in range(len(heights)):
+        for k in range(BINS):
+            variances[k] += (heights[frame, k] - means[k]) ** 2 / np.float32(len(heights))
+    gains = np.float32(1) / np.sqrt(variances + np.float32(least_bin_variance))
+    steps = np.empty(heights.shape, np.int8)
+    for frame in range(len(heights)):
+        total = power = np.float32(0)
+        for k in range(BINS):
+            row[k] = (heights[frame, k] - means[k]) * gains[k]
+            total += row[k]
+            power += row[k] * row[k]
+        mean = total / np.float32(BINS)
+        variance = power / BINS - mean**2 + least_frame_variance
+        gain = np.float32(STEPS_PER_DEVIATION * np.sqrt((1 + least_frame_variance) / variance))
+        for k in range(BINS):
+            step = np.int32(np.rint((row[k] - mean) * gain))
+            steps[frame, k] = np.minimum(np.maximum(step, -127), 127)
+    return steps
 
 
 def persistence(relief: Ints, first: int, last: int) -> float:

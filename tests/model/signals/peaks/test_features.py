@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from model.features import extract
-from model.signals.peaks.constellation import Constellation
+from model.signals.peaks.constellation import Constellation, strongest_places
 from model.signals.peaks.settings import PeakSettings, Picking
 from model.signals.peaks.signal import Peaks
-from model.signals.peaks.spectrogram import FRAMES_PER_SECOND, WINDOW_SAMPLES
+from model.signals.peaks.spectrogram import BLOCK_FRAMES, FRAMES_PER_SECOND, WINDOW_SAMPLES
 from model.units import SAMPLE_RATE
 from tests.support.music import seconds, tune
 
@@ -70,3 +70,13 @@ def test_the_settings_travel_with_the_model_and_name_the_kind():
     other = Peaks(PeakSettings(Picking(peaks_per_block=30)))
     assert Peaks.restore(other.config(), {}).settings == other.settings
     assert other.kinds != PEAKS.kinds
+
+
+@pytest.mark.parametrize("per_block", [0, 1, 7, 60, 500])
+def test_each_block_keeps_its_strongest_peaks_and_the_earlier_of_equals(per_block):
+    rng = np.random.default_rng(0)
+    frames = np.sort(rng.integers(5 * BLOCK_FRAMES, size=900, dtype=np.int32))
+    strengths = rng.integers(32, size=900).astype(np.float32)
+    blocks = (np.flatnonzero(frames // BLOCK_FRAMES == block) for block in range(5))
+    best = [own[np.argsort(-strengths[own], kind="stable")[:per_block]] for own in blocks]
+    assert list(strongest_places(frames, strengths, per_block)) == sorted(np.concatenate(best))
