@@ -50,8 +50,8 @@ def create_api(
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         # Heavy requests get threads of their own, so that light ones never wait for one.
         to_thread.current_default_thread_limiter().total_tokens += core_count()
-        api.openapi()  # made once, and needed by the first request
-        with api.state.upkeep.running(), closing(Jobs(catalogue.settings)) as api.state.jobs:
+        upkeep = api.state.upkeep.running(api.openapi)  # made once, and needed by every request
+        with upkeep, closing(Jobs(catalogue.settings)) as api.state.jobs:
             yield
 
     settings = catalogue.settings

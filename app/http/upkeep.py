@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -38,7 +38,8 @@ class Upkeep:
             raise StartingError(progress)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, prepare: Callable[[], object]) -> Iterator[None]:
+        """`prepare` is called while the indexes load."""
         model = self.catalogue.models.active()
         with self.catalogue.database.reading() as session:
             tracks = read_state(session).track_count
@@ -46,6 +47,7 @@ class Upkeep:
         threading.Thread(target=self._tend, daemon=True).start()
         try:
             self._warm_up(model)
+            prepare()
             self._loaded.wait(QUIET_START_SECONDS)
             yield
         finally:
@@ -54,9 +56,9 @@ class Upkeep:
     def _warm_up(self, model: LoadedModel) -> None:
         """Compile the kernels, so that the first query is as quick as any."""
         self.catalogue.decoders.start()
-        noise, more = np.random.default_rng(0).random((2, WARM_UP_SECONDS * SAMPLE_RATE), "f4")
-        query = Audio.of(noise + more, model.recogniser.extractors(query=True))
-        track = Audio.of(noise, model.recogniser.extractors(query=False))
+        noise = np.random.default_rng(0).random(WARM_UP_SECONDS * SAMPLE_RATE, "f4")
+        query = Audio.of(noise + noise[::-1], model.recogniser.extractors(query=True))
+        track = Audio.of(noise[: len(noise) // 8], model.recogniser.extractors(query=False))
         compare(model.name, model.recogniser, query, track)
 
     def _tend(self) -> None:

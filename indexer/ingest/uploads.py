@@ -26,5 +26,5 @@ def add_upload(
 def remove_track(catalogue: Catalogue, track_id: int) -> None:
     """Our own copies of its sound go too. The user's files are never touched."""
     with catalogue.database.writing() as session:
-        digest = delete_track(session, track_id).audio_digest
+        digest = delete_track(session, track_id)
     drop_unused_copies(catalogue.database, catalogue.settings, digest)

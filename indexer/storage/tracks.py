@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import batched
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from indexer.errors import NotFoundError
@@ -11,15 +11,22 @@ from indexer.storage.assignment import assign
 from indexer.storage.database import read_state
 from indexer.storage.found_tracks import release_track
 from indexer.storage.metadata import Metadata, search_words
+from indexer.storage.tables.scans import FoundTrack
+from indexer.storage.tables.state import State
 from indexer.storage.tables.tracks import Track, Work
 
 LARGEST_ID = 2**31 - 1
 TRACKS_PER_READ = 1000
 
+_IS_FOUND = exists().where(FoundTrack.track_id == Track.id).label("is_found")
+_DIGEST_AND_FOUND = select(Track.audio_digest, _IS_FOUND).where(Track.id == bindparam("id"))
+_DELETE = delete(Track).filter_by(id=bindparam("id"))
+_COUNT_ONE_LESS = update(State).values(track_count=State.track_count - 1)
+
 
 def get_track(session: Session, track_id: int) -> Track:
     if not 0 < track_id <= LARGEST_ID or not (track := session.get(Track, track_id)):
-        raise NotFoundError(f"there is no track {track_id}")
+        raise _no_track(track_id)
     return track
 
 
@@ -65,12 +72,20 @@ def edit_track(session: Session, track_id: int, changes: Metadata) -> Track:
     return track
 
 
-def delete_track(session: Session, track_id: int) -> Track:
-    state = read_state(session)
-    release_track(session, track := get_track(session, track_id))
-    session.delete(track)
-    state.track_count -= 1
-    return track
+def delete_track(session: Session, track_id: int) -> str:
+    """Returns its audio digest."""
+    run, own = session.connection().execute, {"id": track_id}
+    if not 0 < track_id <= LARGEST_ID or not (row := run(_DIGEST_AND_FOUND, own).first()):
+        raise _no_track(track_id)
+    if row.is_found:
+        release_track(session, get_track(session, track_id))
+    run(_DELETE, own)
+    session.execute(_COUNT_ONE_LESS)
+    return row.audio_digest
+
+
+def _no_track(track_id: int) -> NotFoundError:
+    return NotFoundError(f"there is no track {track_id}")
 
 
 def _page(session: Session, ids: Select[int], limit: int, offset: int) -> Sequence[Track]:

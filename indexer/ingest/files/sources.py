@@ -70,6 +70,6 @@ def drop_playback(settings: Settings, digest: str) -> None:
 def drop_unused_copies(database: Database, settings: Settings, digest: str) -> None:
     """Call it after the commit: an upload cannot be made again."""
     with database.reading() as session:
-        if not session.scalar(_IS_HELD, {"digest": digest}):
+        if not session.connection().scalar(_IS_HELD, {"digest": digest}):
             settings.upload_path(digest).unlink(missing_ok=True)
             drop_playback(settings, digest)
