@@ -95,19 +95,26 @@ def _engine(url: URL) -> Engine:
     # Each core's query holds a connection and briefly takes a second, so a pool with a fixed
     # size would deadlock on a large machine. The number of threads is the bound.
     create = partial(create_engine, url, max_overflow=-1, hide_parameters=True)
-    if url.get_backend_name() != "sqlite":
-        return create(pool_pre_ping=True)
-    make_private(Path(str(url.database)))
-    engine = create(connect_args={"timeout": LOCK_WAIT_SECONDS})
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA page_size = 16384")  # rows are large; set before WAL fixes it
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA journal_size_limit = 67108864")  # or the log never shrinks
-
+    if url.get_backend_name() == "sqlite":
+        make_private(Path(str(url.database)))
+        engine = create(connect_args={"timeout": LOCK_WAIT_SECONDS})
+        event.listen(engine, "connect", _configure_sqlite)
+    else:
+        engine = create(pool_pre_ping=True)
+        event.listen(engine, "connect", _configure_postgresql)
     return engine
+
+
+def _configure_sqlite(connection: Any, _: Any) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA page_size = 16384")  # rows are large; set before WAL fixes it
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA journal_size_limit = 67108864")  # or the log never shrinks
+
+
+def _configure_postgresql(connection: Any, _: Any) -> None:
+    connection.execute("SET jit = off")  # compiling a text search takes longer than running it
+    connection.commit()
 
 
 def newest_revision() -> str:

@@ -57,3 +57,11 @@ def test_a_catalogue_that_everybody_could_read_is_closed(open_folder, before, af
 def test_a_command_leaves_the_whole_catalogue_in_one_file(open_folder):
     samesong("models", "list")
     assert [path.name for path in open_folder.glob("catalogue.*")] == ["catalogue.sqlite"]
+
+
+def test_postgresql_compiles_no_queries_even_after_a_rollback(empty):
+    if empty.database.engine.dialect.name != "postgresql":
+        pytest.skip("needs PostgreSQL")
+    for _ in range(2):
+        with empty.database.reading() as session:
+            assert session.connection().exec_driver_sql("SHOW jit").scalar() == "off"
