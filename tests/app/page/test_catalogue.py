@@ -18,6 +18,15 @@ from tests.support.library import index, put
 
 
 def test_add_search_edit_and_delete_a_track(page, site, tmp_path):
+    methods = []
+
+    def lose_the_first_edit(route):
+        methods.append(method := route.request.method)
+        return (
+            route.abort() if method == "PATCH" and methods.count(method) == 1 else route.fallback()
+        )
+
+    page.route("**/tracks/*", lose_the_first_edit)  # early: a new route can miss the next request
     visit(page, site, "catalogue")
     choose(page, put(tmp_path / "Bjørk.wav", 20))
     expect(page.get_by_role("status").get_by_role("link")).to_have_text("Bjørk")
@@ -27,7 +36,6 @@ def test_add_search_edit_and_delete_a_track(page, site, tmp_path):
 
     press(page, "Edit")
     page.get_by_label("Title").fill(HTML)
-    page.route("**/tracks/*", lambda route: route.abort(), times=1)
     page.keyboard.press("Enter")
     expect(page.locator("dialog")).to_contain_text("cannot be reached")
     expect(page.get_by_label("Title")).to_have_value(HTML)
