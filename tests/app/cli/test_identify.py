@@ -14,6 +14,7 @@ def test_a_cold_command_filters_candidates_and_loads_no_library_that_it_does_not
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "faiss" in loaded
     slow = {"alembic", "dbos", "fastapi", "huggingface_hub", "matplotlib", "ray"}
+    slow |= {"rustpy_xlsxwriter"}
     assert not loaded & {*slow, "scipy.optimize", "scipy.signal", "torch._dynamo"}
 
 
